@@ -17,6 +17,7 @@ from typing import Sequence
 from .cache import CACHE, Failure, call, locked
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+SOURCE = "source"
 INDEX_LIFETIME = 3600
 UNWANTED = ["./usr/share/doc", "./usr/share/man", "./usr/share/info", "./usr/share/locale"]
 
@@ -33,18 +34,22 @@ def mirror(label: str) -> str:
     return found.split()[0]
 
 
-def sources(suite: str) -> list[str]:
+def sources(suite: str, kind: str) -> list[str]:
     """The lines of a sources.list for a suite, on the host's own mirrors."""
     release = suite.removesuffix("-backports")
     entries = {release: "Debian", suite: "Debian", f"{release}-security": "Debian-Security"}
-    return [f"deb [signed-by={KEYRING}] {mirror(label)} {name} main"
+    return [f"{kind} [signed-by={KEYRING}] {mirror(label)} {name} main"
             for name, label in entries.items()]
 
 
 class Archive:
+    """A suite's packages for one architecture, or for SOURCE its source packages."""
+
     def __init__(self, suite: str, arch: str) -> None:
         self.suite = suite
+        self.kind = "deb-src" if arch == SOURCE else "deb"
         self.state = CACHE / "apt" / f"{suite}-{arch}"
+        arch = host_arch() if arch == SOURCE else arch
         options = {
             "APT::Architecture": arch,
             "APT::Architectures": arch,
@@ -76,7 +81,8 @@ class Archive:
             for folder in ("lists/partial", "archives/partial", "preferences.d"):
                 (self.state / folder).mkdir(parents=True, exist_ok=True)
             (self.state / "status").touch()
-            (self.state / "sources.list").write_text("\n".join(sources(self.suite)) + "\n")
+            (self.state / "sources.list").write_text(
+                "\n".join(sources(self.suite, self.kind)) + "\n")
             (self.state / "apt.conf").write_text(
                 "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n")
             call(["apt-get", *self.options, "--error-on=any", "update"])
@@ -91,6 +97,12 @@ class Archive:
         """The packages, and all that they depend on."""
         text = call(["apt-get", *self.options, "--simulate", "install", *packages])
         return re.findall(r"^Inst (\S+)", text, re.MULTILINE)
+
+    def fetch_source(self, package: str, folder: Path) -> None:
+        """Download the files of a source package, which stay packed."""
+        folder.mkdir(parents=True, exist_ok=True)
+        call(["apt-get", *self.options, "--download-only", "--only-source", "source", package],
+             cwd=folder)
 
     def unpack(self, packages: Sequence[str], tree: Path, exclude: Sequence[str] = ()) -> None:
         """Unpack packages into a tree, running none of their scripts."""
