@@ -89,7 +89,7 @@ bool has(const char *feature)
 	if (!strcmp(feature, "dump-reasons"))
 		return strverscmp(system.release, "6.5") >= 0;
 	if (!strcmp(feature, "preempt-rcu"))
-		return kernel_has_function("__rcu_read_lock");
+		return kernel_address("__rcu_read_lock");
 	if (!strcmp(feature, "debug-kernel"))
 		return !access("/proc/self/fail-nth", W_OK);
 	return guest_lists(feature);
@@ -297,14 +297,15 @@ static void load_symbols(void)
 	qsort(symbols, symbol_count, sizeof(*symbols), by_address);
 }
 
-bool kernel_has_function(const char *name)
+/* 0 if the kernel's text has no such label. */
+__u64 kernel_address(const char *name)
 {
 	if (!symbols)
 		load_symbols();
 	for (size_t i = 0; i < symbol_count; i++)
 		if (!strcmp(symbols[i].name, name))
-			return true;
-	return false;
+			return symbols[i].address;
+	return 0;
 }
 
 const char *kernel_symbol(__u64 address)

@@ -43,6 +43,6 @@ __u64 perf_read(int fd);
 
 /* The kernel's function around an address, followed by its module as in kallsyms. */
 const char *kernel_symbol(__u64 address);
-bool kernel_has_function(const char *name);
+__u64 kernel_address(const char *name);
 
 #endif

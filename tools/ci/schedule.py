@@ -8,10 +8,12 @@ from typing import Sequence
 
 from vm import build
 from vm.cache import Failure, read_table
-from vm.guests import FEATURES, GUESTS, Guest
+from vm.guests import FEATURES, GUESTS, PTI, Guest
 from vm.qemu import Machine
 
 TABLE = Path(__file__).with_name("schedule.txt")
+# The one program that runs a second time, with page-table isolation on.
+SWEEP = "sweep_icount"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Boot:
 
     @property
     def name(self) -> str:
-        return self.machine.guest.name + ("-icount" if self.machine.icount else "")
+        return "-".join([self.machine.guest.name,
+                         *(word for word in ("icount", "pti") if word in self.machine.features)])
 
 
 def is_scheduled(program: str, machine: Machine) -> bool:
@@ -60,4 +63,6 @@ def boots(guest: Guest, wanted: Sequence[str]) -> list[Boot]:
     planned = [Boot(machine, [program for program in programs if runs(program, machine)])
                for machine in (Machine(guest, cmdline=cmdline),
                                Machine(guest, cpus=1, icount=True, cmdline=cmdline))]
+    if "x86-sweep" in guest.extra_features and SWEEP in planned[-1].programs:
+        planned.append(Boot(Machine(guest, cpus=1, icount=True, cmdline=PTI), [SWEEP]))
     return [boot for boot in planned if boot.programs]

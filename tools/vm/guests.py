@@ -68,6 +68,7 @@ class Guest:
     cpu: Optional[str] = None
     cmdline: str = ""
     machine: tuple[str, ...] = ()  # QEMU's options, after those of its architecture
+    own_emulator: bool = False     # it needs the QEMU that x86_pmu.py builds
 
     def features(self, cpus: int, icount: bool) -> list[str]:
         """What a test may count on here: to skip for one of these is to fail."""
@@ -83,6 +84,8 @@ class Guest:
 
 
 PSEUDO_NMI = "irqchip.gicv3_pseudo_nmi=1"
+# The emulated x86 CPU needs no page-table isolation, so the kernel leaves it off unless told.
+PTI = "pti=on"
 DEFAULT = "arm64-6.12"
 GUESTS = {guest.name: guest for guest in (
     Guest("arm64-6.12", ARM64, Stock("6.12-arm64"), "task-stacks"),
@@ -98,6 +101,9 @@ GUESTS = {guest.name: guest for guest in (
     Guest("arm64-latest", ARM64, Stock("arm64", LATEST), "task-stacks arm64-kvm",
           cpu="neoverse-n1", machine=("-M", "virtualization=on")),
     Guest("amd64-6.12", AMD64, Stock("6.12-amd64"), "task-stacks"),
+    # The watchdog would take a counter, and raise PMIs of its own.
+    Guest("amd64-pmu", AMD64, Stock("6.12-amd64"), "task-stacks pmu nmi x86-sweep",
+          cmdline="nmi_watchdog=0", own_emulator=True),
     Guest("amd64-6.1", AMD64, Stock("amd64")),
     Guest("amd64-rt", AMD64, Stock("6.12-rt-amd64"), "task-stacks rt"),
     Guest("amd64-latest", AMD64, Stock("amd64", LATEST), "task-stacks"),
@@ -105,4 +111,4 @@ GUESTS = {guest.name: guest for guest in (
     Guest("ppc64le-6.1", PPC64LE, Stock("powerpc64le"), cmdline="disable_radix"),
     Guest("ppc64le-latest", PPC64LE, Custom(("base", "pseries"), LATEST), "task-stacks branches"),
 )}
-FEATURES = {feature for guest in GUESTS.values() for feature in guest.features(2, True)}
+FEATURES = {"pti", *(feature for guest in GUESTS.values() for feature in guest.features(2, True))}

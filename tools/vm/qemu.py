@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
-from .guests import Guest
+from .guests import PTI, Guest
 from .kernel import kernel_of
 from .trees import emulator
 
@@ -36,7 +36,7 @@ class Machine:
 
     @property
     def features(self) -> list[str]:
-        return self.guest.features(self.cpus, self.icount)
+        return self.guest.features(self.cpus, self.icount) + ["pti"] * (PTI in self.cmdline)
 
 
 def escape(path: Path) -> str:
@@ -48,7 +48,7 @@ def command_line(machine: Machine, initramfs: Path, console: Path,
     guest, arch = machine.guest, machine.guest.arch
     cmdline = (f"console={arch.console} loglevel=5 panic=-1 oops=panic cryptomgr.notests "
                f"no_timer_check {guest.cmdline} {machine.cmdline}")
-    command = [*emulator(arch), *arch.machine, *guest.machine, "-cpu", guest.cpu or arch.cpu,
+    command = [*emulator(guest), *arch.machine, *guest.machine, "-cpu", guest.cpu or arch.cpu,
                "-accel", arch.accel, "-smp", str(machine.cpus), "-m", machine.memory,
                "-nodefaults", "-display", "none", "-no-reboot",
                "-kernel", str(kernel_of(guest).image), "-initrd", str(initramfs),

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .cache import CACHE, VM, cached, call, destination, read_table
 from .debian import Archive, host_arch
-from .guests import NEWER, STABLE, Arch
+from .guests import NEWER, STABLE, Arch, Guest
+from .x86_pmu import emulator_with_pmu
 
 # What the packages' own scripts would have linked.
 ALTERNATIVES = {"awk": "mawk", "which": "which.debianutils", "pager": "more"}
@@ -54,10 +55,11 @@ def newer_tree(packages: list[str]) -> Path:
     return cached(f"{NEWER}-{packages[0]}", (packages, CACHE), fill)
 
 
-def emulator(arch: Arch) -> list[str]:
+def emulator(guest: Guest) -> list[str]:
     """The command that starts QEMU. Debian 12's will not do: its POWER PMU never interrupts."""
     tree = newer_tree(["qemu-system-arm", "qemu-system-ppc", "qemu-system-x86"])
-    return [str(tree / "usr/bin" / arch.qemu),
+    program = emulator_with_pmu() if guest.own_emulator else tree / "usr/bin" / guest.arch.qemu
+    return [str(program),
             "-L", str(tree / "usr/share/qemu"), "-L", str(tree / "usr/share/seabios")]
 
 
