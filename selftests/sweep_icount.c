@@ -15,6 +15,7 @@
 #define SWEEP_BEGIN	0x53570001
 #define SWEEP_END	0x53570000
 #define SYSCALL_SIZE	2
+#define CPU_ENTRY_AREA	0xfffffe0000000000ULL
 
 struct perf_sample {
 	struct perf_event_header header;
@@ -195,6 +196,8 @@ static void begin_case(void)
 	need("x86-sweep");
 	need("icount");
 	require_equal(has("pti"), !!strstr(read_file("/proc/cpuinfo"), " pti "));
+	/* Nothing else may run, or be paged in. */
+	sys(mlockall(MCL_CURRENT));
 	sys(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
@@ -225,11 +228,11 @@ CASE(system_calls)
 	EXPECT_EQ(has("pti"), in_cr3 > 0);
 }
 
-/* With an NMI on each, the no-ops outlast several ticks. */
+/* With an NMI on each instruction, the lookup outlasts a tick, and so do the no-ops. */
 INTACT static void be_interrupted(void *page)
 {
 	sweep_control(SWEEP_BEGIN, 1);
-	own_syscall(SYS_getppid, 0, 0, 0);
+	own_syscall(SYS_access, (long)"/proc/self", F_OK, 0);
 	*(volatile char *)page = 1;
 	asm volatile(".rept 3000; nop; .endr");
 }
@@ -237,16 +240,15 @@ INTACT static void be_interrupted(void *page)
 CASE(interrupts_and_faults)
 {
 	struct stream *stream;
-	__u64 entry;
 
 	begin_case();
-	entry = kernel_address("asm_sysvec_apic_timer_interrupt");
 	stream = sweep(be_interrupted, map_pages(getpagesize(), PROT_READ | PROT_WRITE), 8 * MIB);
 	require_landings(stream, "asm_exc_page_fault error_entry sync_regs handle_mm_fault "
 			 "hrtimer_interrupt swapgs_restore_regs_and_return_to_usermode "
 			 "restore_regs_and_return_to_kernel native_irq_return_iret");
-	/* Once from user mode, and once from the kernel. */
-	EXPECT_EQ(2, count_samples(stream, s->ip == entry));
+	/* An interrupt from user mode begins on the entry stack. */
+	EXPECT_GT(count_samples(stream, s->regs->values[PMUSAMPLE_X86_SP] >> 39 == CPU_ENTRY_AREA >> 39 &&
+				strstr(kernel_symbol(s->ip), "asm_sysvec")), 0);
 }
 
 INTACT static void yield_twice(void *unused)
