@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Counters run on whole CPUs. At each context switch, what they have counted
- * since the last is settled on the thread that ran.
+ * since the last is settled on the thread that ran. A multiplexed counter may have
+ * counted for only a part of that thread's time, so its times are settled too.
  */
 
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <trace/events/sched.h>
 
@@ -14,10 +16,29 @@
 #include "thread_table.h"
 
 /**
+ * struct count_times - a multiplexed counter's times when it was last settled
+ * @clock: local_clock() at that moment
+ * @running: perf's total of the time that the counter was on the PMU
+ * @waiting: perf's total of the time that it waited for its turn
+ * @age: how long before @clock perf had last updated those totals
+ * @active: the counter was on the PMU
+ */
+struct count_times {
+	u64 clock;
+	u64 running;
+	u64 waiting;
+	u64 age;
+	bool active;
+};
+
+/**
  * struct count - one counter on one CPU
  * @counter: or NULL; its CPU reads it with interrupts off, others under arm_lock
  * @settled: the total that has been settled on threads
  * @matched: the part of that which passed the filter
+ * @matched_enabled: as in &struct pms_reading
+ * @matched_running: likewise
+ * @times: what those two are advanced from
  * @earlier: the sums of the counters that it had before this one, and its error
  * @tried: it has been opened, or has failed to
  */
@@ -25,6 +46,9 @@ struct count {
 	struct perf_event *counter;
 	u64 settled;
 	u64 matched;
+	u64 matched_enabled;
+	u64 matched_running;
+	struct count_times times;
 	struct pms_reading earlier;
 	bool tried;
 };
@@ -48,6 +72,7 @@ struct cpu_counts {
  * @filter: selects what is matched, or NULL
  * @threads: or NULL; each thread's totals, then a word that is set if they lack a part
  * @threads_overflowed: some thread has found no room there
+ * @multiplexed: the counters may take turns; no sampler reads them then
  * @probe: on sched_switch, if there is @filter or @threads
  * @count: of @events
  * @events: by index
@@ -58,6 +83,7 @@ struct pms_counting {
 	const struct pms_filter *filter;
 	struct pms_thread_table *threads;
 	bool threads_overflowed;
+	bool multiplexed;
 	struct pms_probe probe;
 	unsigned int count;
 	struct pms_event events[];
@@ -73,17 +99,26 @@ const struct pms_event *pms_counting_event(const struct pms_counting *counting, 
 	return &counting->events[index];
 }
 
-/* perf_event_read_local() is not exported. Context: any, with interrupts off. */
-static bool read_here(struct count *count, u64 *value)
+/*
+ * Read a total, as the unexported perf_event_read_local() would. Returns the counter,
+ * or NULL if it cannot be read. Context: any, with interrupts off.
+ */
+static struct perf_event *read_here(struct count *count, u64 *value)
 {
 	struct perf_event *counter = smp_load_acquire(&count->counter); /* see open_count() */
 
-	if (!counter || READ_ONCE(counter->state) != PERF_EVENT_STATE_ACTIVE ||
-	    READ_ONCE(counter->oncpu) != smp_processor_id() || counter->hw.state & PERF_HES_STOPPED)
-		return false;
-	counter->pmu->read(counter);
+	if (!counter)
+		return NULL;
+	/* A multiplexed counter that waits for its turn was read as it left the PMU. */
+	if (READ_ONCE(counter->state) != PERF_EVENT_STATE_INACTIVE || counter->attr.pinned) {
+		if (READ_ONCE(counter->state) != PERF_EVENT_STATE_ACTIVE ||
+		    READ_ONCE(counter->oncpu) != smp_processor_id() ||
+		    counter->hw.state & PERF_HES_STOPPED)
+			return NULL;
+		counter->pmu->read(counter);
+	}
 	*value = count->earlier.value + local64_read(&counter->count);
-	return true;
+	return counter;
 }
 
 /* Read this CPU's totals. Returns a bit for each that is valid; the rest are 0. */
@@ -137,6 +172,48 @@ static u64 *find_or_add_totals(struct pms_counting *counting)
 	return totals;
 }
 
+/*
+ * Work out for how much of the time since the last call a counter was on the PMU.
+ *
+ * perf updates its totals only when the counter is read, or goes on or off the PMU,
+ * and does not export the clock that would give the time since then. That age is
+ * therefore carried from call to call. It matters only if the counter's state differs
+ * at the two ends, so one that always or never counted comes out exact.
+ *
+ * Context: on the counter's CPU, with interrupts off.
+ */
+static void settle_times(struct count *count, const struct perf_event *counter, bool matches)
+{
+	struct count_times now, *last = &count->times;
+	s64 span, ran, waited, part;
+
+	now.clock = max(local_clock(), last->clock);
+	now.active = READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE;
+	now.running = READ_ONCE(counter->total_time_running);
+	now.waiting = READ_ONCE(counter->total_time_enabled) - now.running;
+
+	span = now.clock - last->clock;
+	ran = now.running - last->running;
+	waited = now.waiting - last->waiting;
+	now.age = last->age + span;
+	/* An update fell within the span. The bounds keep the two clocks from drifting apart. */
+	if (ran || waited)
+		now.age = clamp_t(s64, now.age - ran - waited, 0, span);
+
+	if (last->active)
+		part = span - waited - (now.active ? 0 : now.age);
+	else
+		part = ran + (now.active ? now.age : 0);
+	/* The first span began with the counter still off. */
+	if (!now.waiting && now.active)
+		part = span;
+	*last = now;
+	if (!matches)
+		return;
+	WRITE_ONCE(count->matched_enabled, count->matched_enabled + span);
+	WRITE_ONCE(count->matched_running, count->matched_running + clamp_t(s64, part, 0, span));
+}
+
 /* Settle on the current thread, after which @next runs. Context: interrupts off. */
 static void settle(struct pms_counting *counting, const struct task_struct *next)
 {
@@ -152,9 +229,12 @@ static void settle(struct pms_counting *counting, const struct task_struct *next
 		totals = find_or_add_totals(counting);
 	for (i = 0; i < counting->count; i++) {
 		struct count *count = &cpu->counts[i];
+		struct perf_event *counter = read_here(count, &value);
 
-		if (!read_here(count, &value))
+		if (!counter)
 			continue;
+		if (counting->multiplexed)
+			settle_times(count, counter, matches);
 		if (totals)
 			totals[i] += value - count->settled;
 		if (matches)
@@ -205,14 +285,18 @@ static void set_error(struct pms_counting *counting, unsigned int index, unsigne
 	count->earlier.error = -err;
 }
 
-static int open_count(struct count *count, const struct pms_event *event, unsigned int cpu)
+static int open_count(struct pms_counting *counting, unsigned int index, unsigned int cpu)
 {
-	struct perf_event *counter = pms_event_open(event, cpu, NULL);
+	const struct pms_event *event = &counting->events[index];
+	struct count *count = count_of(counting, index, cpu);
+	struct perf_event *counter = counting->multiplexed ? pms_event_open_multiplexed(event, cpu) :
+							     pms_event_open(event, cpu, NULL);
 
 	count->tried = true;
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
-	/* Publishes the earlier sums too. Pairs with read_here(). */
+	count->times = (struct count_times) { .clock = local_clock() };
+	/* Publishes the times and the earlier sums too. Pairs with read_here(). */
 	smp_store_release(&count->counter, counter);
 	return pms_event_enable(counter);
 }
@@ -230,7 +314,7 @@ int pms_counting_arm(struct pms_counting *counting, unsigned int cpu,
 
 		if (!pms_event_covers(event, cpu))
 			continue;
-		err = open_count(count_of(counting, i, cpu), event, cpu);
+		err = open_count(counting, i, cpu);
 		/* A CPU that has gone again is no error of the counter's. */
 		set_error(counting, i, cpu, err == -ENODEV ? 0 : err);
 		if (err && !first)
@@ -284,19 +368,48 @@ void pms_counting_check(struct pms_counting *counting)
 					  pms_event_status(count_of(counting, i, cpu)->counter));
 }
 
+/**
+ * struct matched_request - what pms_counting_read() asks of a counter's CPU
+ * @counting: to settle
+ * @count: to read
+ * @reading: gets the matched value and times, all of one moment
+ */
+struct matched_request {
+	struct pms_counting *counting;
+	const struct count *count;
+	struct pms_reading *reading;
+};
+
+static void copy_matched(struct pms_reading *reading, const struct count *count)
+{
+	reading->matched = READ_ONCE(count->matched);
+	reading->matched_enabled = READ_ONCE(count->matched_enabled);
+	reading->matched_running = READ_ONCE(count->matched_running);
+}
+
+static void settle_and_copy_matched(void *data)
+{
+	struct matched_request *request = data;
+
+	settle_current(request->counting);
+	copy_matched(request->reading, request->count);
+}
+
 /* Read a counter, running or not. False if it has never been on that CPU. */
 bool pms_counting_read(struct pms_counting *counting, unsigned int index, unsigned int cpu,
 		       struct pms_reading *reading)
 {
 	struct count *count = count_of(counting, index, cpu);
+	struct matched_request request = { counting, count, reading };
 	bool tried;
 
 	mutex_lock(&counting->run->arm_lock);
-	if (count->counter && counting->probe.tracepoint)
-		smp_call_function_single(cpu, settle_current, counting, true);
 	*reading = count->earlier;
-	reading->matched = READ_ONCE(count->matched);
+	if (!count->counter || !counting->probe.tracepoint ||
+	    smp_call_function_single(cpu, settle_and_copy_matched, &request, true))
+		copy_matched(reading, count);
 	reading->has_matched = counting->filter;
+	reading->multiplexed = counting->multiplexed;
 	if (count->counter) {
 		add_reading(reading, count->counter);
 		reading->error = -pms_event_status(count->counter);
@@ -320,6 +433,7 @@ int pms_counting_init(struct pms_run *run, const struct pms_run_options *options
 	run->counting = counting;
 	counting->run = run;
 	counting->count = count;
+	counting->multiplexed = options->flags & PMUSAMPLE_START_MULTIPLEX;
 	memcpy(counting->events, options->counters, flex_array_size(counting, events, count));
 	if (options->counting_action)
 		counting->filter = &run->filters[options->counting_action - 1];

@@ -11,16 +11,22 @@
  * @matched: the part of it that passed the filter
  * @enabled: for how long it was enabled
  * @running: for how long it counted
+ * @matched_enabled: for how long tasks that pass the filter ran, if @multiplexed
+ * @matched_running: the part of that in which it counted
  * @error: why it does not count, as a positive errno
  * @has_matched: there is a filter
+ * @multiplexed: it may have to take turns with other counters
  */
 struct pms_reading {
 	u64 value;
 	u64 matched;
 	u64 enabled;
 	u64 running;
+	u64 matched_enabled;
+	u64 matched_running;
 	int error;
 	bool has_matched;
+	bool multiplexed;
 };
 
 /* Context: may sleep. */

@@ -13,6 +13,8 @@
 #include "event.h"
 #include "main.h"
 
+#define MODE_FLAGS (PMUSAMPLE_EVENT_EXCLUDE_USER | PMUSAMPLE_EVENT_EXCLUDE_KERNEL)
+
 static bool type_is_pmu(u32 type)
 {
 	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT;
@@ -139,30 +141,33 @@ static int counter_fault(const struct perf_event *counter, const struct pms_even
 	return 0;
 }
 
-static struct perf_event *open_encoding(const struct pms_event *event,
-					const struct pms_encoding *encoding, unsigned int cpu,
-					const struct pms_sampling *sampling)
+/* A pinned counter that is not yet enabled. @flags are PMUSAMPLE_EVENT_*. */
+static struct perf_event_attr attr_of(const struct pms_encoding *encoding, u32 flags)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
+	return (struct perf_event_attr) {
+		.size = sizeof(struct perf_event_attr),
 		.type = encoding->type,
 		.config = encoding->config[0],
 		.config1 = encoding->config[1],
 		.config2 = encoding->config[2],
 		.pinned = 1,
 		.disabled = 1,
-		.exclude_user = !!(event->flags & PMUSAMPLE_EVENT_EXCLUDE_USER),
-		.exclude_kernel = !!(event->flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL),
+		.exclude_user = !!(flags & PMUSAMPLE_EVENT_EXCLUDE_USER),
+		.exclude_kernel = !!(flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL),
+		.exclude_hv = !!(flags & MODE_FLAGS),
 		/* A guest's overflow would come with the registers of the host's exit code. */
 		.exclude_guest = type_is_pmu(encoding->type),
 	};
+}
+
+static struct perf_event *open_attr(const struct pms_event *event, struct perf_event_attr attr,
+				    unsigned int cpu, const struct pms_sampling *sampling)
+{
 	struct perf_event *counter;
 	int err;
 
-	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
 	if (sampling)
 		set_sampling(&attr, sampling);
-
 	counter = perf_event_create_kernel_counter(&attr, cpu, NULL,
 						   sampling ? sampling->handler : NULL,
 						   sampling ? sampling->context : NULL);
@@ -186,7 +191,16 @@ static struct perf_event *open_encoding(const struct pms_event *event,
 struct perf_event *pms_event_open(const struct pms_event *event, unsigned int cpu,
 				  const struct pms_sampling *sampling)
 {
-	return open_encoding(event, encoding_for(event, cpu), cpu, sampling);
+	return open_attr(event, attr_of(encoding_for(event, cpu), event->flags), cpu, sampling);
+}
+
+/* Likewise a counter that only counts, and takes turns with others if the PMU is full. */
+struct perf_event *pms_event_open_multiplexed(const struct pms_event *event, unsigned int cpu)
+{
+	struct perf_event_attr attr = attr_of(encoding_for(event, cpu), event->flags);
+
+	attr.pinned = !pms_event_is_pmu(event);
+	return open_attr(event, attr, cpu, NULL);
 }
 
 /*
@@ -201,7 +215,7 @@ int pms_event_identify(struct pms_event *event)
 	if (event->nr_encodings != 1 || event->encodings[0].type != PERF_TYPE_TRACEPOINT)
 		return 0;
 	for_each_online_cpu(cpu) {
-		counter = open_encoding(event, event->encodings, cpu, NULL);
+		counter = open_attr(event, attr_of(event->encodings, event->flags), cpu, NULL);
 		if (counter != ERR_PTR(-ENODEV))
 			break;
 	}
@@ -226,25 +240,115 @@ int pms_event_enable(struct perf_event *counter)
 	return pms_event_status(counter);
 }
 
-/* Refuse a request because a counter would not open or count. */
+/* Open a counter that only counts, in the modes of @flags, perhaps enable it, and release it. */
+static int try_counting(const struct pms_event *event, u32 flags, unsigned int cpu, bool enable)
+{
+	struct perf_event *counter;
+	int err;
+
+	counter = open_attr(event, attr_of(encoding_for(event, cpu), flags), cpu, NULL);
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
+	err = enable ? pms_event_enable(counter) : 0;
+	perf_event_release_kernel(counter);
+	return err;
+}
+
+/* Whether the PMU of @cpu has room to count the event now. */
+bool pms_event_fits(const struct pms_event *event, unsigned int cpu)
+{
+	return !try_counting(event, event->flags, cpu, true);
+}
+
+/* POWER has one setting of user and kernel mode for all its counters. */
+static bool fits_in_other_modes(const struct pms_event *event, unsigned int cpu)
+{
+	static const u32 modes[] = { 0, PMUSAMPLE_EVENT_EXCLUDE_USER, PMUSAMPLE_EVENT_EXCLUDE_KERNEL };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(modes); i++)
+		if (modes[i] != (event->flags & MODE_FLAGS) && !try_counting(event, modes[i], cpu, true))
+			return true;
+	return false;
+}
+
+/* The type of the core PMU of @cpu, or a negative errno. It is the PMU that counts cycles. */
+static int core_pmu_type(unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+		.exclude_guest = 1,
+	};
+	struct perf_event *counter = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	int type;
+
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
+	type = counter->pmu->type;
+	perf_event_release_kernel(counter);
+	return type;
+}
+
+/*
+ * Drivers give ENOENT, EINVAL and EOPNOTSUPP for many causes, and not alike. So find
+ * the cause by opening simpler counters.
+ */
+static int explain_unsupported(const struct pms_event *event, unsigned int cpu, int err,
+			       struct netlink_ext_ack *extack)
+{
+	u32 type = encoding_for(event, cpu)->type;
+	int core = core_pmu_type(cpu);
+	const char *cause;
+
+	if (core < 0 && core != -ENOENT)
+		return pms_refuse(extack, err, PMS_EVENT_FMT "the kernel rejects it on CPU %u (%pe)",
+				  event->name, cpu, ERR_PTR(err));
+	if (err != -ENOENT && type >= PERF_TYPE_MAX && type != core) {
+		err = -EOPNOTSUPP;
+		cause = "not a core PMU, and only those are supported";
+	} else if (core < 0) {
+		cause = "this machine has no PMU that counts it";
+	} else if (!try_counting(event, event->flags, cpu, false)) {
+		cause = "this PMU can count it, but not sample it as asked";
+	} else if (event->flags & MODE_FLAGS && !try_counting(event, 0, cpu, false)) {
+		cause = "this PMU cannot count it with :u or :k";
+	} else {
+		return pms_refuse(extack, err, PMS_EVENT_FMT "the PMU of CPU %u has no such event",
+				  event->name, cpu);
+	}
+	return pms_refuse(extack, err, PMS_EVENT_FMT "%s", event->name, cause);
+}
+
+/* Refuse a request because a counter would not open or count. It may try other counters. */
 int pms_event_explain(const struct pms_event *event, unsigned int cpu, int err,
 		      struct netlink_ext_ack *extack)
 {
+	bool pmu = pms_event_is_pmu(event);
 	const char *name = event->name;
+
+	if (!extack)
+		return err;
+	if (pmu && (err == -ENOENT || err == -EINVAL || err == -EOPNOTSUPP))
+		return explain_unsupported(event, cpu, err, extack);
 
 	switch (err) {
 	case -ENOMEM:
 		return pms_refuse(extack, err, PMS_EVENT_FMT "out of memory", name);
 	case -ENOENT:
-		return pms_refuse(extack, err, PMS_EVENT_FMT "%s", name, pms_event_is_pmu(event) ?
-				  "this machine has no PMU that counts it" : "no such event");
+		return pms_refuse(extack, err, PMS_EVENT_FMT "no such event", name);
 	case -EBUSY:
 	case -ENOSPC:
+		if (pmu && fits_in_other_modes(event, cpu))
+			return pms_refuse(extack, -EBUSY, PMS_EVENT_FMT
+					  "all counters of this PMU need the same :u or :k", name);
 		return pms_refuse(extack, -EBUSY, PMS_EVENT_FMT "no free counter on CPU %u",
 				  name, cpu);
-	case -EOPNOTSUPP:
-		return pms_refuse(extack, err, PMS_EVENT_FMT "not supported by a core PMU here",
-				  name);
+	case -EADDRINUSE:
+		return pms_refuse(extack, -EBUSY, PMS_EVENT_FMT "the branch stack of CPU %u is in use",
+				  name, cpu);
 	case -EPERM:
 	case -EACCES:
 		return pms_refuse(extack, err, PMS_EVENT_FMT "the kernel forbids sampling it", name);

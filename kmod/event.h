@@ -68,6 +68,8 @@ bool pms_event_covers(const struct pms_event *event, unsigned int cpu);
 int pms_event_check(const struct pms_event *event, struct netlink_ext_ack *extack);
 struct perf_event *pms_event_open(const struct pms_event *event, unsigned int cpu,
 				  const struct pms_sampling *sampling);
+struct perf_event *pms_event_open_multiplexed(const struct pms_event *event, unsigned int cpu);
+bool pms_event_fits(const struct pms_event *event, unsigned int cpu);
 int pms_event_identify(struct pms_event *event);
 struct trace_event_call *pms_event_tracepoint(const struct perf_event *counter);
 int pms_event_enable(struct perf_event *counter);

@@ -190,6 +190,16 @@ int pms_fill_books(struct sk_buff *skb, struct pms_cursor *cursor)
 	return nla_put_64bit(skb, PMUSAMPLE_A_BOOKS, sizeof(books), &books, PMUSAMPLE_A_PAD);
 }
 
+static int put_matched(struct sk_buff *skb, const struct pms_reading *reading)
+{
+	int err = put_u64(skb, PMUSAMPLE_A_MATCHED, reading->matched);
+
+	if (err || !reading->multiplexed)
+		return err;
+	return put_u64(skb, PMUSAMPLE_A_MATCHED_ENABLED, reading->matched_enabled) ?:
+	       put_u64(skb, PMUSAMPLE_A_MATCHED_RUNNING, reading->matched_running);
+}
+
 static int put_counter(struct sk_buff *skb, struct pms_counting *counting, unsigned int counter,
 		       unsigned int cpu)
 {
@@ -205,7 +215,7 @@ static int put_counter(struct sk_buff *skb, struct pms_counting *counting, unsig
 	       put_u64(skb, PMUSAMPLE_A_VALUE, reading.value) ?:
 	       put_u64(skb, PMUSAMPLE_A_TIME_ENABLED, reading.enabled) ?:
 	       put_u64(skb, PMUSAMPLE_A_TIME_RUNNING, reading.running) ?:
-	       (reading.has_matched ? put_u64(skb, PMUSAMPLE_A_MATCHED, reading.matched) : 0) ?:
+	       (reading.has_matched ? put_matched(skb, &reading) : 0) ?:
 	       (reading.error ? nla_put_u32(skb, PMUSAMPLE_A_ERROR, reading.error) : 0);
 }
 

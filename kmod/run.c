@@ -124,6 +124,8 @@ static int plan(struct pms_run *run, const struct pms_config *config,
 	}
 	if (!run->nr_sites && !options->nr_counters)
 		return pms_refuse(extack, -EINVAL, "the session has no trigger and no counter");
+	if (options->flags & PMUSAMPLE_START_MULTIPLEX && samplers & COUNTER_SAMPLERS)
+		return pms_refuse(extack, -EINVAL, "counters that samplers read cannot be multiplexed");
 
 	if (options->counting_action) {
 		if (!config->actions[options->counting_action - 1])

@@ -190,4 +190,60 @@ CASE(a_filter_selects_what_is_matched)
 	EXPECT_GE(all, matched + 1000);
 }
 
+static void burn_a_while(void *unused)
+{
+	for (__u64 end = now() + 300 * MS; now() < end;)
+		sched_yield();
+}
+
+/* Count an event so many times over on a child, which shares CPU 0 with a spinner. */
+static void multiplex(struct event event, size_t count)
+{
+	struct attr counters[PMUSAMPLE_MAX_COUNTERS];
+	pid_t child;
+
+	pin(0);
+	spawn_spinner(0);
+	child = spawn_held(burn_a_while, NULL);
+	for (size_t i = 0; i < count; i++)
+		counters[i] = (struct attr){ ATTR_EVENT, PMUSAMPLE_A_EVENT, 0, &event };
+	session = session_private();
+	set_action(session, 1, 0, U32(PID, child));
+	start(session, ARRAY(counters, count), U32(ACTION, 1),
+	      U32(START_FLAGS, PMUSAMPLE_START_MULTIPLEX));
+	resume(child);
+	reap(child);
+	stop(session);
+}
+
+CASE(a_multiplexed_counter_that_fits_counts_all_the_time)
+{
+	const struct message *counter;
+
+	multiplex(ticks(), 1);
+	counter = counter_on(0, 0);
+	EXPECT_EQ(get(counter, TIME_ENABLED), get(counter, TIME_RUNNING));
+	EXPECT_EQ(get(counter, MATCHED_ENABLED), get(counter, MATCHED_RUNNING));
+	require_between(get(counter, MATCHED_ENABLED), 1, get(counter, TIME_ENABLED) - 1);
+}
+
+CASE(more_counters_than_the_pmu_has_take_turns)
+{
+	__u64 enabled = 0, running = 0;
+
+	need("pmu");
+	multiplex(CYCLES, PMUSAMPLE_MAX_COUNTERS);
+	for (int i = 0; i < PMUSAMPLE_MAX_COUNTERS; i++) {
+		const struct message *counter = counter_on(i, 0);
+
+		EXPECT_FALSE(has_attr(counter, ERROR));
+		EXPECT_LT(get(counter, TIME_RUNNING), get(counter, TIME_ENABLED));
+		EXPECT_LE(get(counter, MATCHED_RUNNING), get(counter, MATCHED_ENABLED));
+		EXPECT_LE(get(counter, MATCHED), get(counter, VALUE));
+		enabled += get(counter, MATCHED_ENABLED);
+		running += get(counter, MATCHED_RUNNING);
+	}
+	require_between(running, 1, enabled - 1);
+}
+
 TEST_HARNESS_MAIN

@@ -3,6 +3,7 @@
 #include "lib/harness.h"
 
 #define NO_SUCH_PID 0x3fffffff
+#define MULTIPLEX U32(START_FLAGS, PMUSAMPLE_START_MULTIPLEX)
 
 static struct session *configured(void)
 {
@@ -200,21 +201,56 @@ CASE(pairs_that_cannot_work)
 
 CASE(what_the_pmu_lacks)
 {
+	struct event absent = encoded(PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_ITLB |
+				      PERF_COUNT_HW_CACHE_OP_WRITE << 8);
 	struct session *session = configured();
 
 	if (!has("pmu")) {
-		refuse(session, "cycles", TRIGGER_ADD, TRIGGER(CYCLES, MS, 1));
-		refuse(session, "cycles", START, EVENT(CYCLES));
-	} else if (has("powerpc")) {
-		refuse(session, "EBB", TRIGGER_ADD, TRIGGER(RAW(1ULL << 63 | 0x1001e), MS, 1));
-		refuse(session, "EBB", START, EVENT(RAW(1ULL << 63 | 0x1001e)));
-	} else {
-		set_action(session, 2, SAMPLER(BRANCHES));
-		if (has("branches"))
-			add_trigger(session, CYCLES, MS, 2);
-		else
-			refuse(session, "branch", TRIGGER_ADD, TRIGGER(CYCLES, MS, 2));
+		refuse(session, "cycles: this machine has no PMU", TRIGGER_ADD, TRIGGER(CYCLES, MS, 1));
+		refuse(session, "cycles: this machine has no PMU", START, EVENT(CYCLES));
+		return;
 	}
+	refuse(session, "has no such event", TRIGGER_ADD, TRIGGER(absent, MS, 1));
+	refuse(session, "has no such event", START, EVENT(absent));
+	set_action(session, 2, SAMPLER(BRANCHES));
+	if (has("branches"))
+		add_trigger(session, CYCLES, MS, 2);
+	else
+		refuse(session, "has no branch stack", TRIGGER_ADD, TRIGGER(CYCLES, MS, 2));
+	if (!has("powerpc"))
+		return;
+
+	refuse(session, "EBB", TRIGGER_ADD, TRIGGER(RAW(1ULL << 63 | 0x1001e), MS, 1));
+	refuse(session, "EBB", START, EVENT(RAW(1ULL << 63 | 0x1001e)));
+	set_action(session, 3, SAMPLER(BRANCHES), U32(BRANCH_FILTER, PERF_SAMPLE_BRANCH_ANY_RETURN));
+	refuse(session, "does not support this filter", TRIGGER_ADD, TRIGGER(CYCLES, MS, 3));
+	refuse(session, "the same :u or :k", START, EVENT(INSTRUCTIONS),
+	       EVENT(with_flags(CYCLES, PMUSAMPLE_EVENT_EXCLUDE_KERNEL)));
+}
+
+/* Its driver gives a bare EINVAL to whatever samples or excludes a mode. */
+CASE(a_pmu_that_is_not_a_cores)
+{
+	struct session *session = configured();
+	struct event tsc;
+
+	need("x86");
+	tsc = encoded(number_after(read_file("/sys/bus/event_source/devices/msr/type"), ""), 0);
+	refuse(session, "not a core PMU", TRIGGER_ADD, TRIGGER(tsc, MS, 1));
+	refuse(session, "not a core PMU", START, EVENT(tsc));
+}
+
+/* On a hybrid CPU an event has several encodings, and a generic one may name its PMU. */
+CASE(the_least_period_of_cycles_holds_for_each_encoding)
+{
+	struct session *session = configured();
+
+	refuse(session, "at least 10000", TRIGGER_ADD, U32(ACTION, 1), U64(PERIOD, 9999),
+	       NEST(EVENT, STRING(EVENT_NAME, "cycles"),
+		    NEST(EVENT_ENCODING, U32(ENCODING_TYPE, PERF_TYPE_RAW), U64(ENCODING_CONFIG, 1),
+			 STRING(ENCODING_CPUS, "0")),
+		    NEST(EVENT_ENCODING, U32(ENCODING_TYPE, PERF_TYPE_HARDWARE),
+			 U64(ENCODING_CONFIG, 10ULL << 32 | PERF_COUNT_HW_CPU_CYCLES))));
 }
 
 CASE(more_events_than_counters)
@@ -230,7 +266,8 @@ CASE(more_events_than_counters)
 	refuse(session, "cycles", START, ARRAY(counters, ARRAY_SIZE(counters)));
 	for (int i = 1; i < PMUSAMPLE_MAX_TRIGGERS; i++)
 		add_trigger(session, CYCLES, MS, 1);
-	refuse(session, "cycles", START);
+	refuse(session, "cycles: no free counter", START);
+	refuse(session, "cycles: no free counter", START, MULTIPLEX);
 	EXPECT_EQ(self->fixture.memory, memory_used());
 }
 
@@ -243,7 +280,7 @@ CASE(starts)
 	add_trigger(session, TIMER, MS, 1);
 	refuse(session, "ring", START, U32(RING_SIZE, PMUSAMPLE_MIN_RING_SIZE - 1));
 	refuse(session, "ring", START, U32(RING_SIZE, PMUSAMPLE_MAX_RING_SIZE + 1));
-	refuse(session, "", START, U32(START_FLAGS, 4));
+	refuse(session, "", START, U32(START_FLAGS, 8));
 	refuse(session, "odd", START, EVENT(encoded(PERF_TYPE_SOFTWARE, 999)));
 	refuse(session, "action", START, EVENT(CPU_CLOCK), U32(ACTION, 9));
 	refuse(session, "running", MARK, U64(VALUE, 1));
@@ -251,6 +288,9 @@ CASE(starts)
 
 	set_action(session, 1, SAMPLER(COUNTERS));
 	refuse(session, "counters", START);
+	refuse(session, "multiplexed", START, EVENT(CPU_CLOCK), MULTIPLEX);
+	set_action(session, 1, SAMPLER(THREAD_COUNTERS));
+	refuse(session, "multiplexed", START, EVENT(CPU_CLOCK), MULTIPLEX);
 	set_action(session, 1, 0, U32(ACTION_FLAGS, PMUSAMPLE_ACTION_FREEZE));
 	refuse(session, "flight", START);
 	set_action(session, 1, SAMPLER(STACKCOPY), U32(STACKCOPY_SIZE, PMUSAMPLE_MAX_STACKCOPY));

@@ -24,7 +24,7 @@ definitions:
   - name: start-flags
     type: flags
     name-prefix: pmusample-start-
-    entries: [flight, discard]
+    entries: [flight, discard, multiplex]
   - name: action-flags
     type: flags
     name-prefix: pmusample-action-
@@ -224,6 +224,12 @@ attribute-sets:
       - name: memory-used
         type: u64
         doc: Bytes.
+      - name: matched-enabled
+        type: u64
+        doc: Nanoseconds for which tasks that pass the filter ran, in a run that multiplexes.
+      - name: matched-running
+        type: u64
+        doc: The part of matched-enabled in which the counter counted.
   - name: event
     name-prefix: pmusample-a-event-
     attributes:
@@ -327,7 +333,9 @@ operations:
           attributes: [action, event, period, frequency, kind, cpus, min-gap, trigger,
                        unit]
     - name: start
-      doc: Begin a run. The events only count; the action's filter selects what is matched.
+      doc: >-
+        Begin a run. The events only count; the action's filter selects what is matched.
+        With the flag multiplex they may take turns on the PMU, and no action may sample them.
       attribute-set: pmusample
       do:
         request:
@@ -360,7 +368,7 @@ operations:
           attributes: [session, token]
         reply:
           attributes: [counter, event, unit, cpu, value, time-enabled, time-running,
-                       matched, error]
+                       matched, error, matched-enabled, matched-running]
     - name: read
       doc: The next bytes of a device's stream, its end, or neither. It never waits.
       attribute-set: pmusample

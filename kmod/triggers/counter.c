@@ -129,19 +129,27 @@ static struct perf_event *open_counter(const struct pms_trigger *trigger, u32 br
 	return pms_event_open(&trigger->event, cpu, &sampling);
 }
 
+/* The upper half of a generic event's config may name one PMU of a hybrid CPU. */
+static bool counts_cycles_or_instructions(const struct pms_encoding *encoding)
+{
+	u32 id = encoding->config[0] & PERF_HW_EVENT_MASK;
+
+	return encoding->type == PERF_TYPE_HARDWARE &&
+	       (id == PERF_COUNT_HW_CPU_CYCLES || id == PERF_COUNT_HW_INSTRUCTIONS ||
+		id == PERF_COUNT_HW_REF_CPU_CYCLES);
+}
+
 static u64 least_period(const struct pms_event *event)
 {
-	const struct pms_encoding *encoding = event->encodings;
-	u32 id = encoding->config[0] & PERF_HW_EVENT_MASK;
+	unsigned int i;
 
 	if (pms_event_is_clock(event))
 		return PMUSAMPLE_MIN_CLOCK_PERIOD;
 	if (!pms_event_is_pmu(event))
 		return 1;
-	if (encoding->type == PERF_TYPE_HARDWARE &&
-	    (id == PERF_COUNT_HW_CPU_CYCLES || id == PERF_COUNT_HW_INSTRUCTIONS ||
-	     id == PERF_COUNT_HW_REF_CPU_CYCLES))
-		return PMUSAMPLE_MIN_CYCLES_PERIOD;
+	for (i = 0; i < event->nr_encodings; i++)
+		if (counts_cycles_or_instructions(&event->encodings[i]))
+			return PMUSAMPLE_MIN_CYCLES_PERIOD;
 	return PMUSAMPLE_MIN_HARDWARE_PERIOD;
 }
 
@@ -156,11 +164,48 @@ static int try_out(const struct pms_trigger *trigger, u32 branch_filter, unsigne
 	return 0;
 }
 
+/* The trigger's counter opens without a branch stack. Check that it opens with one. */
+static int check_branches(const struct pms_trigger *trigger, u32 filter, unsigned int cpu,
+			  struct netlink_ext_ack *extack)
+{
+	int err = try_out(trigger, filter, cpu);
+	const char *cause;
+	int unfiltered;
+
+	if (!err)
+		return 0;
+	if (err != -EOPNOTSUPP && err != -EINVAL && err != -ENOENT)
+		return pms_event_explain(&trigger->event, cpu, err == -EBUSY ? -EADDRINUSE : err,
+					 extack);
+
+	/* Every branch stack can record all branches, and one that is in use exists. */
+	unfiltered = try_out(trigger, PERF_SAMPLE_BRANCH_ANY, cpu);
+	if (!unfiltered || unfiltered == -EBUSY)
+		cause = "the branch stack does not support this filter";
+	else if (unfiltered == -EINVAL) /* AMD's BRS takes one event, and no frequency */
+		cause = "the branch stack needs another event or a period";
+	else
+		cause = "this PMU has no branch stack";
+	return pms_refuse(extack, -EOPNOTSUPP, PMS_EVENT_FMT "%s", trigger->event.name, cause);
+}
+
+static int check_on_cpu(const struct pms_trigger *trigger, const struct pms_action *action,
+			unsigned int cpu, struct netlink_ext_ack *extack)
+{
+	int err = try_out(trigger, 0, cpu);
+
+	if (err)
+		return pms_event_explain(&trigger->event, cpu, err, extack);
+	if (!wants_branches(action))
+		return 0;
+	return check_branches(trigger, action->record.branch_filter, cpu, extack);
+}
+
 static int counter_check(const struct pms_trigger *trigger, const struct pms_action *action,
 			 struct netlink_ext_ack *extack)
 {
-	unsigned int cpu = cpumask_first_and(&trigger->cpus, cpu_online_mask);
 	const struct pms_event *event = &trigger->event;
+	unsigned int i, cpu;
 	int err;
 
 	err = pms_event_check(event, extack) ?:
@@ -174,17 +219,25 @@ static int counter_check(const struct pms_trigger *trigger, const struct pms_act
 	if (wants_branches(action) && !pms_event_is_pmu(event))
 		return pms_refuse(extack, -EOPNOTSUPP,
 				  PMS_EVENT_FMT "the sampler branches takes a PMU's event", event->name);
-	if (cpu >= nr_cpu_ids)
-		return 0;
 
-	err = try_out(trigger, 0, cpu);
-	if (err)
-		return pms_event_explain(event, cpu, err, extack);
-	err = wants_branches(action) ? try_out(trigger, action->record.branch_filter, cpu) : 0;
-	if (err && err != -ENOMEM)
-		return pms_refuse(extack, -EOPNOTSUPP,
-				  PMS_EVENT_FMT "branches: this PMU has no such branch stack",
-				  event->name);
+	/* Try each encoding on the first of its CPUs. */
+	for (i = 0; !err && i < event->nr_encodings; i++) {
+		for_each_cpu_and(cpu, &trigger->cpus, &event->encodings[i].cpus) {
+			if (cpu_online(cpu)) {
+				err = check_on_cpu(trigger, action, cpu, extack);
+				break;
+			}
+		}
+	}
+	return err;
+}
+
+/* If a counter without the branch stack would fit, then it is the stack that is taken. */
+static int blame_branch_stack(const struct pms_site *site, int err)
+{
+	if (err == -EBUSY && wants_branches(site->action) &&
+	    pms_event_fits(&site->trigger->event, site->cpu))
+		return -EADDRINUSE;
 	return err;
 }
 
@@ -195,7 +248,7 @@ static int counter_arm(struct pms_site *site)
 	int err;
 
 	if (IS_ERR(counter))
-		return PTR_ERR(counter);
+		return blame_branch_stack(site, PTR_ERR(counter));
 	site->counter.event = counter;
 	site->partial_regs = has_partial_regs(counter);
 	if (!branch_filter)
@@ -205,7 +258,7 @@ static int counter_arm(struct pms_site *site)
 	pms_arch_clear_branches(site->cpu);
 	err = pms_event_enable(counter);
 	pms_arch_clear_branches(site->cpu);
-	return err;
+	return blame_branch_stack(site, err);
 }
 
 static int counter_status(const struct pms_site *site)

@@ -798,7 +798,8 @@ struct pmusample_throttle_record {
 /**
  * struct pmusample_error_record - a counter does not count on a CPU
  * @record: no flags
- * @error: an errno; EBUSY if the PMU has no room for it
+ * @error: an errno; EBUSY if the PMU has no room for it, EADDRINUSE if it has
+ *	room but the branch stack is in use
  * @cpu: where
  * @trigger: its id, or 0 for a counter that only counts
  * @counter: the index of that one
@@ -1005,7 +1006,8 @@ enum pmusample_cmd {
 	/*
 	 * A dump: a message for each counter and CPU of the last run.
 	 * -> COUNTER, EVENT (its name and flags), UNIT, CPU, VALUE, TIME_ENABLED,
-	 *    TIME_RUNNING, [MATCHED], [ERROR]
+	 *    TIME_RUNNING, [MATCHED], [ERROR], and with MATCHED in a run that
+	 *    multiplexes, MATCHED_ENABLED and MATCHED_RUNNING
 	 */
 	PMUSAMPLE_CMD_COUNTER_GET,
 	/*
@@ -1034,6 +1036,13 @@ enum pmusample_session_state {
 
 #define PMUSAMPLE_START_FLIGHT		(1 << 0)
 #define PMUSAMPLE_START_DISCARD		(1 << 1)
+/*
+ * The counters that only count may take turns on the PMU, so there can be more
+ * of them than it has room for. Scale VALUE by TIME_ENABLED / TIME_RUNNING, and
+ * MATCHED by MATCHED_ENABLED / MATCHED_RUNNING. Triggers never take turns, and
+ * the flag is refused if an action samples the counters.
+ */
+#define PMUSAMPLE_START_MULTIPLEX	(1 << 2)
 
 #define PMUSAMPLE_SESSION_FLIGHT	(1 << 0)
 #define PMUSAMPLE_SESSION_FROZEN	(1 << 1)
@@ -1096,6 +1105,8 @@ enum pmusample_attr {
 	PMUSAMPLE_A_BUDGET,		/* u32: percent of each CPU */
 	PMUSAMPLE_A_MEMORY_LIMIT,	/* u64: bytes, for all rings together */
 	PMUSAMPLE_A_MEMORY_USED,	/* u64: bytes */
+	PMUSAMPLE_A_MATCHED_ENABLED,	/* u64: time for which tasks that pass the filter ran */
+	PMUSAMPLE_A_MATCHED_RUNNING,	/* u64: the part of that in which the counter counted */
 
 	__PMUSAMPLE_A_MAX,
 	PMUSAMPLE_A_MAX = __PMUSAMPLE_A_MAX - 1
