@@ -18,7 +18,9 @@ pmusample-y += $(addprefix kmod/samplers/, \
 
 pmusample-y += kmod/arch/$(SRCARCH).o
 
-ccflags-y := -I$(src)/kmod -include $(src)/kmod/compat.h
+include $(src)/kmod/features/features.mk
+
+ccflags-y := -I$(src)/kmod -include $(obj)/kmod/features/features.h -include $(src)/kmod/compat.h
 
 # Most of this runs in NMIs and inside tracepoints, where a function tracer
 # would only recurse, and every sample would pay for its hooks.

@@ -162,8 +162,5 @@ int pms_action_check(const struct pms_action *action, struct netlink_ext_ack *ex
 		return pms_refuse(extack, -EINVAL, "the branch filter names no kind of branch");
 	if (record->samplers & PMUSAMPLE_SAMPLER(REGS) && security_locked_down(LOCKDOWN_PERF))
 		return pms_refuse(extack, -EPERM, "regs: kernel lockdown hides the registers");
-	if (record->samplers & PMUSAMPLE_SAMPLER(STACKCOPY) && PMS_NOFAULT_COPY_LOCKS)
-		return pms_refuse(extack, -EOPNOTSUPP,
-				  "stackcopy: it can hang this kernel (use 6.1.36 or 6.4 and later)");
 	return check_sizes(record, extack);
 }

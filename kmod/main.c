@@ -37,7 +37,7 @@ int pms_refuse(struct netlink_ext_ack *extack, int err, const char *format, ...)
 
 	if (!extack)
 		return err;
-	text = PMS_EXTACK_HAS_BUFFER ? pms_extack_buffer(extack) : spare_extack_buffer();
+	text = PMS_HAVE_EXTACK_BUFFER ? pms_extack_buffer(extack) : spare_extack_buffer();
 	va_start(args, format);
 	vscnprintf(text, NETLINK_MAX_FMTMSG_LEN, format, args);
 	va_end(args);

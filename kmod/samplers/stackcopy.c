@@ -14,7 +14,7 @@ static size_t copy_stack(void *to, unsigned long address, size_t size)
 	while (copied < size) {
 		size_t count = min(size - copied, PAGE_SIZE - offset_in_page(address + copied));
 
-		if (copy_from_user_nofault(to + copied, (const void __user *)address + copied, count))
+		if (pms_copy_from_user_nmi(to + copied, (const void __user *)address + copied, count))
 			break;
 		copied += count;
 	}

@@ -39,8 +39,9 @@ install-module: module
 
 dkms-source:
 	rm -rf "$(DKMS_SOURCE)"
-	find Kbuild kmod -name Kbuild -o -name '*.[chS]' | \
+	find Kbuild kmod -name Kbuild -o -name '*.[chS]' -o -name '*.mk' -o -name '*.sh' | \
 		xargs -I{} install -D -m 644 {} "$(DKMS_SOURCE)/{}"
+	chmod 755 "$(DKMS_SOURCE)/kmod/features/probe.sh"
 	sed 's/#MODULE_VERSION#/$(VERSION)/' tools/packaging/dkms.conf >"$(DKMS_SOURCE)/dkms.conf"
 
 install-dkms: dkms-source install-tools ## the same, but DKMS builds the module for each new kernel
