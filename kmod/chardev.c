@@ -18,6 +18,8 @@ static int device_open(struct inode *inode, struct file *file)
 
 	if (!perfmon_capable())
 		return -EPERM;
+	if (pms_sessions_forbidden())
+		return -EACCES;
 	reader = pms_reader_open();
 	if (IS_ERR(reader))
 		return PTR_ERR(reader);

@@ -320,6 +320,8 @@ static int check_request(const struct sk_buff *skb, const struct nlmsghdr *reque
 	BUILD_BUG_ON(PMUSAMPLE_A_MAX >= BITS_PER_TYPE(u64));
 	if (!netlink_capable(skb, CAP_PERFMON) && !netlink_capable(skb, CAP_SYS_ADMIN))
 		return pms_refuse(extack, -EPERM, "this takes CAP_PERFMON or CAP_SYS_ADMIN");
+	if (pms_sessions_forbidden())
+		return pms_refuse(extack, -EACCES, "a security module forbids this process to profile the kernel");
 	nlmsg_for_each_attr(attr, request, GENL_HDRLEN, left) {
 		if (nla_type(attr) > PMUSAMPLE_A_MAX || !(allowed & BIT_ULL(nla_type(attr)))) {
 			NL_SET_BAD_ATTR(extack, attr);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The table of sessions, and what can be done to one. A refusal changes nothing. */
 
+#include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -10,6 +11,16 @@
 
 static DEFINE_MUTEX(table_lock);
 static struct pms_session *table[PMUSAMPLE_MAX_SESSIONS];
+
+/*
+ * Whether a security module forbids the caller to profile the kernel. That rules out
+ * every session: a stream holds kernel addresses even if its triggers exclude the kernel.
+ * Ask only for a caller with CAP_PERFMON or CAP_SYS_ADMIN, or perf_event_paranoid applies too.
+ */
+bool pms_sessions_forbidden(void)
+{
+	return pms_perf_allow_kernel();
+}
 
 static void session_free(struct kref *ref)
 {

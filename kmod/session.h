@@ -42,6 +42,7 @@ struct pms_session {
 
 int pms_sessions_init(void);
 void pms_sessions_exit(void);
+bool pms_sessions_forbidden(void);
 struct pms_session *pms_session_find(const char *name, bool create);
 struct pms_session *pms_session_next(unsigned int *index);
 struct pms_session *pms_session_create_private(void);

@@ -4,6 +4,11 @@
 
 #include <linux/capability.h>
 
+#include "lib/lsm.h"
+
+/* The real group of the processes that the test's security module confines. */
+#define CONFINED 54321
+
 static struct session *victim;
 
 static void keep_only(__u64 capabilities)
@@ -16,32 +21,32 @@ static void keep_only(__u64 capabilities)
 	sys(syscall(SYS_capset, &header, sets));
 }
 
-static void require_shut_out(void)
+static void require_refused(int error, const char *cause)
 {
 	for (int command = PMUSAMPLE_CMD_INFO_GET; command <= PMUSAMPLE_CMD_THAW; command++) {
 		for (int dump = 0; dump < 2; dump++) {
 			bool exists = dump == is_dump(command) || command == PMUSAMPLE_CMD_SESSION_GET;
 
 			request(command, dump, NOTHING);
-			require(reply.error == (exists ? EPERM : EOPNOTSUPP) && !reply.count,
+			require(reply.error == (exists ? error : EOPNOTSUPP) && !reply.count,
 				"command %d, dump %d, gives error %d", command, dump, reply.error);
 			if (exists && (!dump || has("dump-reasons")))
-				require(strstr(reply.text, "CAP_PERFMON"), "\"%s\" names no cause", reply.text);
+				require(strstr(reply.text, cause), "\"%s\" names no cause", reply.text);
 		}
 	}
 	/* What exists and what does not must look the same. */
-	require_equal(attempt(victim, SESSION_GET), EPERM);
-	require_equal(attempt(victim, READ), EPERM);
-	require_equal(attempt(victim, RESET), EPERM);
-	require_equal(attempt(session_named(OWN), SESSION_GET), EPERM);
+	require_equal(attempt(victim, SESSION_GET), error);
+	require_equal(attempt(victim, READ), error);
+	require_equal(attempt(victim, RESET), error);
+	require_equal(attempt(session_named(OWN), SESSION_GET), error);
 }
 
 static void require_nothing_works(void)
 {
 	/* This socket was opened with privilege. */
-	require_shut_out();
+	require_refused(EPERM, "CAP_PERFMON");
 	netlink_reopen();
-	require_shut_out();
+	require_refused(EPERM, "CAP_PERFMON");
 	require(open(PMUSAMPLE_DEVICE, O_RDONLY) < 0 && (errno == EPERM || errno == EACCES),
 		"the device opens");
 	require(!group_join() && errno == EPERM, "the group can be joined");
@@ -99,7 +104,7 @@ static void listen_in_own_network(void *unused)
 
 	sys(unshare(CLONE_NEWUSER | CLONE_NEWNET));
 	netlink_reopen();
-	require_shut_out();
+	require_refused(EPERM, "CAP_PERFMON");
 	/* It owns this network, so the kernel lets it join. It must hear nothing. */
 	group = group_join();
 	raise(SIGSTOP);
@@ -147,6 +152,53 @@ CASE(either_capability_is_enough)
 	EXPECT_EQ(0, device.st_uid);
 	reap(spawn(record_with, (void *)CAP_PERFMON));
 	reap(spawn(record_with, (void *)CAP_SYS_ADMIN));
+}
+
+static void as_confined_root(void *unused)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE };
+
+	netlink_reopen();
+	sys(setgid(CONFINED));
+	require_errno(perf_open(attr, 0, -1), EACCES);
+	attr.exclude_kernel = 1;
+	sys(perf_open(attr, 0, -1));
+
+	/* The function was exported when it stopped being inline. Before, a module cannot ask. */
+	if (!kernel_has_function("perf_allow_kernel")) {
+		record_with((void *)CAP_PERFMON);
+		return;
+	}
+	require_refused(EACCES, "security module");
+	require_errno(open(PMUSAMPLE_DEVICE, O_RDONLY), EACCES);
+}
+
+CASE(a_security_module_that_forbids_kernel_profiling)
+{
+	int policy = forbid_kernel_profiling(CONFINED);
+
+	run_beside_victim(as_confined_root);
+	close(policy);
+}
+
+static void read_after_dropping_privilege(void *unused)
+{
+	struct session *session;
+
+	netlink_reopen();
+	session = session_of(TIMER, MS, STACKS);
+	start(session);
+	await_samples(session, 1, 3);
+	stop(session);
+	keep_only(0);
+	require(collect(session)->sample_count >= 3, "samples are missing");
+}
+
+/* perf_allow_kernel() also applies perf_event_paranoid, which must not reach an open device. */
+CASE(an_open_device_needs_no_privilege)
+{
+	set("/proc/sys/kernel/perf_event_paranoid", 2);
+	reap(spawn(read_after_dropping_privilege, NULL));
 }
 
 TEST_HARNESS_MAIN
