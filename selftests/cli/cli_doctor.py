@@ -130,6 +130,47 @@ def a_module_that_is_missing_foreign_badly_signed_or_installed():
     assert os.path.exists("/sys/module/pmusample")
 
 
+def signing_key(files):
+    """What doctor says of the key on a machine whose /etc and /var/lib hold only these files."""
+    shutil.rmtree("machine", ignore_errors=True)
+    for folder in "etc", "var/lib":
+        os.makedirs(f"machine/{folder}")
+    for path, contents in files.items():
+        os.makedirs(os.path.dirname(f"machine{path}"), exist_ok=True)
+        write(f"machine{path}", contents)
+    said = run("unshare", "-m", "sh", "-ec", """mount -n --bind machine/etc /etc
+        mount -n --bind machine/var /var; exec pmusample doctor""").stdout
+    line, = (line for line in said.splitlines() if line[9:21].strip() == "signing key")
+    return line
+
+
+@test
+def the_signing_key_of_each_distribution():
+    dkms, shim = "/var/lib/dkms/mok.pub", "/var/lib/shim-signed/mok/MOK.der"
+    akmods = "/etc/pki/akmods/certs/public_key.der"
+    keys = {dkms: "", shim: "", akmods: ""}
+    ubuntu = {"/etc/os-release": "ID=ubuntu\nID_LIKE=debian\n"}
+    fedora = {"/etc/os-release": "ID=fedora\n"}
+    own = f"/etc/my keys/{RELEASE}.der"
+    settings = {
+        "/etc/dkms/framework.conf": "mok_signing_key=/etc/key\nmok_certificate=/etc/old.der\n",
+        "/etc/dkms/framework.conf.d/own.conf":
+            ' mok_certificate="/etc/my keys/$kernelver.der"  # it\'s ours\n#mok_certificate=/no\n',
+    }
+    for key, files in (
+        (dkms, {**keys, "/etc/os-release": "ID=debian\n"}),
+        (shim, {**keys, **ubuntu}),
+        (shim, {**keys, "/etc/os-release": 'ID=linuxmint\nID_LIKE="ubuntu debian"\n'}),
+        (dkms, {dkms: "", **ubuntu}),
+        (dkms, {**keys, **fedora}),
+        (own, {**keys, **ubuntu, **settings, own: "", "/etc/old.der": ""}),
+    ):
+        contains(signing_key(files), f"signs with {key} ", "mokutil --import")
+    contains(signing_key({akmods: "", **fedora}), f"none at {dkms}", akmods, "framework.conf")
+    contains(signing_key({**keys, **settings}), f"none at {own}")
+    contains(signing_key(ubuntu), f"none at {shim}")
+
+
 @test
 def lockdown():
     """A real lockdown cannot be lifted again, so the kernel's answers are played."""

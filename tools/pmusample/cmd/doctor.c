@@ -5,10 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cmd/account.h"
 #include "cmd/cmd.h"
 #include "control/module.h"
+#include "control/signing.h"
 #include "util/error.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -96,20 +98,50 @@ static void check_pmu(struct control *control)
 		find(LIMITED, "PMU", "%s", error_text());
 }
 
+/* With the capability in hand, only a security module can refuse a request for information. */
+static bool check_policy(struct control *control)
+{
+	struct module_info info;
+
+	if (control_get_info(control, &info) != -EACCES)
+		return true;
+	find(FATAL, "policy", "%s (under SELinux, its domain needs the permission 'kernel' of the class perf_event)",
+	     error_text());
+	return false;
+}
+
 static void check_module(bool privileged)
 {
 	struct control control;
+	bool allowed;
 
 	if (!judge(control_open(&control, NULL, CONTROL_NETLINK), FATAL, "module", "it is loaded"))
 		return;
+	allowed = privileged && check_policy(&control);
 	control_close(&control);
-	if (!privileged ||
+	if (!allowed ||
 	    !judge(control_open(&control, NULL, CONTROL_PRIVATE), FATAL, "device",
 		   PMUSAMPLE_DEVICE " opens"))
 		return;
 	if (judge(try_run(&control, "cpu-clock:u"), FATAL, "session", "one starts and stops"))
 		check_pmu(&control);
 	control_close(&control);
+}
+
+/* Whether the key is needed, or enrolled, shows only when the module is loaded. */
+static void check_signing(void)
+{
+	char key[PATH_MAX];
+
+	if (signing_dkms_key(key))
+		find(GOOD, "signing key", "DKMS signs with %s (for Secure Boot, enrol that file with 'mokutil --import')",
+		     key);
+	else if (!access(AKMODS_KEY, F_OK))
+		find(GOOD, "signing key", "DKMS has none at %s, but akmods has " AKMODS_KEY " (to use it, set mok_certificate and mok_signing_key in " DKMS_SETTINGS ")",
+		     key);
+	else
+		find(GOOD, "signing key", "DKMS has none at %s (only Secure Boot needs one, and DKMS makes it when it first builds a module)",
+		     key);
 }
 
 static void check_rate(void)
@@ -179,6 +211,7 @@ static int run(int argc, char **argv)
 
 	cmd_next_option(argc, argv);
 	check_module(judge(module_check_privilege(), FATAL, "privilege", "this process may sample"));
+	check_signing();
 	judge(module_check_lockdown(), LIMITED, "lockdown", "it hides nothing");
 	check_rate();
 	check_symbols();
