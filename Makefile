@@ -7,6 +7,7 @@ KDIR ?= /lib/modules/$(KVER)/build
 BUILD := $(CURDIR)/build
 MODULE_DIR := $(BUILD)/module
 MODULE_SOURCES := $(CURDIR)/Kbuild $(CURDIR)/kmod
+MODULE_GOALS := modules
 TOOL_DIR := $(BUILD)/tool$(if $(THIN),-thin)$(if $(CROSS_COMPILE),-$(notdir $(CROSS_COMPILE:-=)))
 
 MAKEFLAGS += --no-print-directory
@@ -22,7 +23,7 @@ module: ## the module alone, as build/module/pmusample.ko
 	@mkdir -p $(MODULE_DIR)
 	@find $(MODULE_DIR) -xtype l -delete
 	@cp -rsf $(MODULE_SOURCES) $(MODULE_DIR)
-	$(MAKE) -C $(KDIR) M=$(MODULE_DIR) modules
+	$(MAKE) -C $(KDIR) M=$(MODULE_DIR) $(MODULE_GOALS)
 
 tools: ## the tool alone, as build/pmusample; THIN=1 needs only libmnl
 	$(MAKE) -C tools/pmusample O=$(TOOL_DIR)

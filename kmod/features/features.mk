@@ -9,8 +9,8 @@ pms-symbols := perf_allow_kernel security_perf_event_open stack_trace_save_tsk \
 	sysctl_perf_event_paranoid
 
 pms-features := $(src)/kmod/features
-pms-answers := $(patsubst %,kmod/features/%.have, \
-	$(shell sed -n 's/^.ifdef PROBE_//p' $(pms-features)/features.c))
+pms-probes := $(shell sed -n 's/^.ifdef PROBE_//p' $(pms-features)/features.c)
+pms-answers := $(pms-probes:%=kmod/features/%.have)
 pms-symvers := $(objtree)/Module.symvers
 
 targets += $(pms-answers) kmod/features/features.h

@@ -9,7 +9,7 @@ from typing import Sequence
 
 from vm.cache import BUILD, JOBS, SOURCE, call, child_environment
 
-from . import tap
+from . import portability, tap
 
 
 def judge(name: str, command: Sequence[object]) -> list[tap.Result]:
@@ -59,4 +59,5 @@ def ring() -> list[tap.Result]:
     return programs("ring")
 
 
-SUITES = {"unit": unit, "runner": runner, "thin": thin, "tool": tool, "ring": ring}
+SUITES = {"unit": unit, "runner": runner, "thin": thin, "tool": tool, "ring": ring,
+          "probes": portability.probes, "exports": portability.exports}
