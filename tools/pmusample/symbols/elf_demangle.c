@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+/* Debian keeps libiberty's headers in a folder of their own. Some distributions do not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #undef ARRAY_SIZE	/* libiberty has its own */
 #include "symbols/elf.h"
