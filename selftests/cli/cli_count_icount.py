@@ -3,10 +3,11 @@
 """Counts and shares that only a clock of instructions makes exact."""
 
 import json
+import os
 import re
 import shutil
 
-from clitest import has, main, needs, pmusample, run, test, workload
+from clitest import defer, has, main, needs, pmusample, run, spawn, test, workload
 
 
 @test
@@ -25,6 +26,35 @@ def stat_agrees_with_perf_stat_within_one_percent():
         print(f"# {event}: {mine} against perf's {theirs:.0f}")
         assert abs(mine - theirs) <= theirs / 100, event
     assert not ours, ours
+
+
+@test
+def multiplexed_counts_are_scaled_to_the_exact_ones():
+    needs("icount", "pmu")
+    command = shutil.copy(workload("busy"), "."), "-n", 20000000
+    run(command[0], "-n", 1)
+
+    def stat(events, *target):
+        lines = pmusample("stat", "--json", "-e", events, *target).stdout.splitlines()
+        return list(map(json.loads, lines))
+
+    # Each line is held to the clock of its own run: a cycle takes a constant time here.
+    clock, cycles = stat("task-clock,cycles", *command)
+    rate = cycles["value"] / clock["value"]
+    events = "task-clock," + ",".join(f"cycles/name=c{number}/" for number in range(9))
+    # A rival for the CPU makes the times of the CPU differ from those of the tasks.
+    rival = spawn(command[0])
+    group = f"/sys/fs/cgroup/selftest.{os.getpid()}"
+    os.mkdir(group)
+    defer(os.rmdir, group)
+    inside = "sh", "-c", f'echo $$ >{group}/cgroup.procs && exec "$@"', "sh", *command
+    for target in (command, ("-p", rival.pid, *command), ("-G", os.path.basename(group), *inside),
+                   ("-a", *command)):
+        clock, *counts = stat(events, *target)
+        errors = [count["value"] / (rate * clock["value"]) - 1 for count in counts]
+        print(f"# {target[0]}: off by {min(errors):+.2%} to {max(errors):+.2%}")
+        assert all(0 < count["share"] < 1 for count in counts) and clock["share"] == 1, counts
+        assert max(map(abs, errors)) < 0.02, counts
 
 
 @test

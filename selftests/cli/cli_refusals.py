@@ -74,7 +74,7 @@ def what_the_machine_lacks_is_refused_by_name():
 def more_events_than_counters_are_refused_by_name():
     needs("pmu")
     events = ",".join(f"cycles/name=c{number}/" for number in range(16))
-    for arguments in f"record -e {events}", f"stat -e {events}":
+    for arguments in f"record -e {events}", f"record -e cpu-clock --counters {events}":
         result = pmusample(*arguments.split(), "touch", "ran", status=125)
         assert result.stderr.startswith("pmusample: c"), result.stderr
         contains(result.stderr, "counter")

@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cmd/account.h"
 #include "cmd/watch.h"
+#include "control/estimate.h"
 #include "trace/names.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -38,10 +40,17 @@ struct counting {
 	bool json;
 };
 
-/* The counters at one moment, each summed over the chosen CPUs. */
+/* Each counter on each of the chosen CPUs, at one moment. */
 struct reading {
 	uint64_t time;
-	struct count sums[PMUSAMPLE_MAX_COUNTERS];
+	struct count *counts;
+	int length;
+};
+
+/* What the counters counted between two readings. */
+struct span {
+	uint64_t time;
+	struct estimate sums[PMUSAMPLE_MAX_COUNTERS];
 };
 
 static void add_default_events(struct counting *counting)
@@ -56,27 +65,29 @@ static void add_default_events(struct counting *counting)
 			plan_add_counters(&counting->plan, hardware[i]);
 }
 
-static void take_reading(struct counting *counting, struct reading *reading)
+/* The caller frees the counts. */
+static struct reading take_reading(struct counting *counting)
 {
 	const struct cpus *cpus = &counting->plan.cpus;
 	struct count *counts;
 	int length = cmd_check(control_get_counts(&counting->control, &counts));
+	struct reading reading = { watch_now() - counting->watch.began, counts };
 
-	*reading = (struct reading){ watch_now() - counting->watch.began };
-	for (const struct count *count = counts; count < counts + length; count++) {
-		struct count *sum = &reading->sums[count->counter % PMUSAMPLE_MAX_COUNTERS];
+	for (const struct count *count = counts; count < counts + length; count++)
+		if (!cpus->text[0] || (count->cpu < CPUS_MAX && cpus->has[count->cpu]))
+			counts[reading.length++] = *count;
+	return reading;
+}
 
-		if (cpus->text[0] && (count->cpu >= CPUS_MAX || !cpus->has[count->cpu]))
-			continue;
-		sum->value += count->matched;
-		sum->enabled += count->enabled;
-		sum->running += count->running;
-		if (count->error) {
-			sum->error = count->error;
-			sum->cpu = count->cpu;
-		}
-	}
-	free(counts);
+static struct span span_between(const struct counting *counting, const struct reading *before,
+				const struct reading *now)
+{
+	struct span span = { now->time - before->time };
+
+	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++)
+		span.sums[i] = estimate_count(i, counting->plan.run.action,
+					      before->counts, before->length, now->counts, now->length);
+	return span;
 }
 
 static void check_cpus(struct counting *counting)
@@ -99,7 +110,7 @@ static bool is_generic(const struct event *event, enum perf_hw_id id)
 }
 
 /* What a count means beside another that was taken in the same mode, or beside the time. */
-static void print_ratio(const struct counting *counting, const struct reading *span,
+static void print_ratio(const struct counting *counting, const struct span *span,
 			unsigned int index)
 {
 	const struct run *run = &counting->plan.run;
@@ -112,7 +123,7 @@ static void print_ratio(const struct counting *counting, const struct reading *s
 		const struct event *other = &run->counters[i];
 		double base = (double)span->sums[i].value;
 
-		if (other->flags != event->flags || span->sums[i].error || base <= 0)
+		if (other->flags != event->flags || !span->sums[i].known || base <= 0)
 			continue;
 		if (is_generic(event, PERF_COUNT_HW_INSTRUCTIONS) &&
 		    is_generic(other, PERF_COUNT_HW_CPU_CYCLES))
@@ -125,51 +136,49 @@ static void print_ratio(const struct counting *counting, const struct reading *s
 	}
 }
 
-static void print_text(const struct counting *counting, const struct reading *span,
+static void print_text(const struct counting *counting, const struct span *span,
 		       unsigned int index)
 {
 	const struct event *event = &counting->plan.run.counters[index];
-	const struct count *sum = &span->sums[index];
+	const struct estimate *sum = &span->sums[index];
 
-	if (sum->error)
+	if (!sum->known)
 		fprintf(counting->out, "%18s     ", "not counted");
 	else if (event->unit == PMUSAMPLE_UNIT_NANOSECONDS)
 		fprintf(counting->out, "%18.2f ms  ", (double)sum->value / NSEC_PER_MSEC);
 	else
 		fprintf(counting->out, "%18s     ", format_count(sum->value).text);
 	text_print(counting->out, event->name);
-	if (!sum->error)
+	if (sum->known)
 		print_ratio(counting, span, index);
+	/* Rounded down, so that an estimate never reads 100%. */
+	if (!sum->error && sum->share < 1)
+		fprintf(counting->out, "  (%.2f%%)", floor(10000 * sum->share) / 100);
 	fputc('\n', counting->out);
 }
 
-static void print_json(const struct counting *counting, const struct reading *span,
+static void print_json(const struct counting *counting, const struct span *span,
 		       unsigned int index)
 {
 	const struct event *event = &counting->plan.run.counters[index];
-	const struct count *sum = &span->sums[index];
+	const struct estimate *sum = &span->sums[index];
 
 	fputs(",\"counter\":", counting->out);
 	text_print_json(counting->out, event->name);
 	fprintf(counting->out, ",\"unit\":\"%s\",\"value\":", trace_unit_name(event->unit));
-	fprintf(counting->out, sum->error ? "null" : "%" PRIu64, sum->value);
-	fprintf(counting->out, ",\"enabled\":%" PRIu64 ",\"running\":%" PRIu64 "}\n", sum->enabled,
+	fprintf(counting->out, sum->known ? "%" PRIu64 : "null", sum->value);
+	fprintf(counting->out, ",\"enabled\":%" PRIu64 ",\"running\":%" PRIu64, sum->enabled,
 		sum->running);
+	fprintf(counting->out, ",\"counted\":%" PRIu64 ",\"share\":%.9g}\n", sum->counted, sum->share);
 }
 
 /* With no @before, the totals. */
 static void print_counts(struct counting *counting, const struct reading *now,
 			 const struct reading *before)
 {
+	struct span span = span_between(counting, before ?: &(struct reading){}, now);
 	double seconds = (double)now->time / NSEC_PER_SEC;
-	struct reading span = *now;
 
-	span.time -= before ? before->time : 0;
-	for (unsigned int i = 0; before && i < counting->plan.run.counter_count; i++) {
-		span.sums[i].value -= before->sums[i].value;
-		span.sums[i].enabled -= before->sums[i].enabled;
-		span.sums[i].running -= before->sums[i].running;
-	}
 	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++) {
 		if (counting->json)
 			fprintf(counting->out, "{\"type\":\"%s\",\"time\":%" PRIu64,
@@ -180,6 +189,27 @@ static void print_counts(struct counting *counting, const struct reading *now,
 	}
 	if (!before && !counting->json)
 		fprintf(counting->out, "%18.6f s   elapsed\n", seconds);
+}
+
+/* Explain each total that is missing. Returns whether there was one. */
+static bool note_failures(const struct counting *counting, const struct reading *now)
+{
+	struct span span = span_between(counting, &(struct reading){}, now);
+	bool failed = false;
+
+	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++) {
+		const char *name = counting->plan.run.counters[i].name;
+		const struct estimate *sum = &span.sums[i];
+
+		if (sum->error)
+			cmd_note("%s: did not count on CPU %u: %s", name, sum->cpu,
+				 account_error(sum->error));
+		else if (!sum->known)
+			cmd_note("%s: never had its turn on a counter (count for longer, or fewer events)",
+				 name);
+		failed |= !sum->known;
+	}
+	return failed;
 }
 
 /* Returns false if the output is a pipe that has been closed. */
@@ -198,32 +228,45 @@ static int count(struct counting *counting)
 	struct watch *watch = &counting->watch;
 	uint64_t due = counting->interval ? watch->began + counting->interval : WATCH_NEVER;
 	struct reading before = {}, now;
-	bool failed = false;
+	bool failed;
 
 	for (watch_wait(watch, -1, due); !watch->over; watch_wait(watch, -1, due)) {
 		if (watch_now() < due)
 			continue;
-		take_reading(counting, &now);
+		now = take_reading(counting);
 		print_counts(counting, &now, &before);
-		if (!flush(counting))
-			return watch_finish(watch, false);
+		free(before.counts);
 		before = now;
+		if (!flush(counting)) {
+			free(before.counts);
+			return watch_finish(watch, false);
+		}
 		while (due <= watch_now())
 			due += counting->interval;
 	}
 	cmd_check(control_stop(&counting->control));
-	take_reading(counting, &now);
+	now = take_reading(counting);
 	if (counting->interval)
 		print_counts(counting, &now, &before);
 	print_counts(counting, &now, NULL);
 	flush(counting);
-	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++) {
-		if (now.sums[i].error)
-			cmd_note("%s: did not count on CPU %u: %s", counting->plan.run.counters[i].name,
-				 now.sums[i].cpu, account_error(now.sums[i].error));
-		failed |= now.sums[i].error != 0;
-	}
+	failed = note_failures(counting, &now);
+	free(before.counts);
+	free(now.counts);
 	return watch_finish(watch, failed);
+}
+
+/* Counters that all fit stay pinned, so that other users of the PMU cannot make them estimates. */
+static void start(struct counting *counting)
+{
+	struct run *run = &counting->plan.run;
+	int err = control_start(&counting->control, run);
+
+	if (err == -EBUSY) {
+		run->flags |= PMUSAMPLE_START_MULTIPLEX;
+		err = control_start(&counting->control, run);
+	}
+	cmd_check(err);
 }
 
 static void parse_options(struct counting *counting, int argc, char **argv)
@@ -262,7 +305,7 @@ static int run(int argc, char **argv)
 		add_default_events(&counting);
 	plan->run.action = plan->action.filter ? plan->action.id : 0;
 	plan->run.ring_size = PMUSAMPLE_MIN_RING_SIZE;
-	cmd_check(control_start(&counting.control, &plan->run));
+	start(&counting);
 	if (plan->cpus.text[0])
 		check_cpus(&counting);
 	counting.out = counting.path ? fopen(counting.path, "we") : stdout;

@@ -83,11 +83,18 @@ int control_remove_action(struct control *control, uint32_t id)
 /* The module's text has no room for the way out. */
 static int advise(int err, const struct event *events, unsigned int count)
 {
-	for (unsigned int i = 0; err == -ENOENT && i < count; i++)
-		if (event_is_hardware(&events[i]) && strstr(error_text(), "PMU"))
-			return error_set(ENOENT, "%s (try cpu-clock, or see 'pmusample list')",
-					 error_text());
-	return err;
+	bool hardware = false;
+
+	for (unsigned int i = 0; i < count; i++)
+		hardware |= event_is_hardware(&events[i]);
+	if (!err || !hardware)
+		return err;
+	if (strstr(error_text(), "has no PMU"))
+		return error_set(-err, "%s (try cpu-clock, or see 'pmusample list')", error_text());
+	if (!strstr(error_text(), "has no such event"))
+		return err;
+	return error_set(-err, "%s (%s)", error_text(), event_machine_is_hybrid() ?
+			 "if one kind of core has it, write PMU/EVENT/" : "see 'pmusample list'");
 }
 
 static int take_trigger_id(const struct reply *reply, void *id)

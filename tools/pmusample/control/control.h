@@ -97,7 +97,7 @@ struct session {
 	uint64_t lifecycle_lost;
 };
 
-/* One counter on one CPU. */
+/* One counter on one CPU. A matched field that the module does not send is the whole one. */
 struct count {
 	char name[PMUSAMPLE_EVENT_NAME_SIZE];
 	uint32_t counter;
@@ -108,6 +108,8 @@ struct count {
 	uint64_t matched;
 	uint64_t enabled;
 	uint64_t running;
+	uint64_t matched_enabled;
+	uint64_t matched_running;
 };
 
 struct module_info {

@@ -107,6 +107,7 @@ static int take_books(const struct reply *reply, void *books)
 
 static int take_count(const struct reply *reply, void *data)
 {
+	bool filtered_times = reply->attrs[PMUSAMPLE_A_MATCHED_ENABLED];
 	struct count *count = data;
 
 	take_event_name(reply, count->name);
@@ -118,6 +119,8 @@ static int take_count(const struct reply *reply, void *data)
 	count->matched = reply->attrs[PMUSAMPLE_A_MATCHED] ? U64(MATCHED) : count->value;
 	count->enabled = U64(TIME_ENABLED);
 	count->running = U64(TIME_RUNNING);
+	count->matched_enabled = filtered_times ? U64(MATCHED_ENABLED) : count->enabled;
+	count->matched_running = filtered_times ? U64(MATCHED_RUNNING) : count->running;
 	return 0;
 }
 
