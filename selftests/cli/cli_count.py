@@ -7,7 +7,7 @@ import json
 import os
 import re
 
-from clitest import contains, equal, has, main, needs, pmusample, run, spawn, test
+from clitest import contains, defer, equal, has, main, needs, pmusample, read, run, spawn, test
 from sessions import BUSY, EVENT, balanced, completions, configure, refused, status
 
 
@@ -42,6 +42,57 @@ def stat_sums_only_the_chosen_cpus():
         faults, = stat("-e", "page-faults", "-C", cpus, "taskset", "-c", "0", BUSY, "-n", 1)
         assert least <= faults["value"] < most, (cpus, faults)
     refused(125, "stat -C 999 true", "CPU 999")
+
+
+def many(event, count=16):
+    """By default, more than any PMU has counters."""
+    return ",".join(f"{event}/name=e{number}/" for number in range(count))
+
+
+@test
+def stat_shows_the_share_of_events_that_took_turns():
+    needs("pmu")
+    exact, = stat("-e", "cycles", BUSY, 20)
+    equal((exact["share"], exact["counted"]), (1, exact["value"]))
+    assert "%)" not in pmusample("stat", "-e", "cycles", BUSY, 20).stdout
+    lines = pmusample("stat", "-e", many("cycles"), BUSY, 1000).stdout.splitlines()
+    equal([line for line in lines if not re.fullmatch(r" *[\d,]+ +e\d+  \(\d\d?\.\d\d%\)", line)],
+          lines[16:])
+
+
+@test
+def an_event_that_never_has_a_turn_is_not_counted():
+    needs("pmu")
+    pmusample("action", 1, "-s", "none")
+    defer(pmusample, "reset")
+    # Another session pins as many counters as there are.
+    assert any(not pmusample("start", "--counters", many("cycles", count), status=None).returncode
+               for count in range(16, 0, -1))
+    for target in [], ["-a"]:
+        result = pmusample("stat", "--json", "-e", "cycles,page-faults", *target, BUSY, 20,
+                           status=125)
+        cycles, faults = map(json.loads, result.stdout.splitlines())
+        equal((cycles["value"], cycles["share"], faults["share"]), (None, 0, 1))
+        contains(result.stderr, "cycles: never had its turn")
+    contains(pmusample("stat", "-e", "cycles", "true", status=125).stdout, "not counted", "(0.00%)")
+
+
+@test
+def vendor_names_count_sample_and_are_listed():
+    needs("x86", "pmu")
+    options = {"env": os.environ | {"LIBPFM_FORCE_PMU": "amd64_fam19h_zen3"}} \
+        if "PMUSAMPLE_GUEST" in os.environ else {}
+    amd = options or "AuthenticAMD" in read("/proc/cpuinfo")
+    perfs, libpfms = ("ex_ret_instr", "RETIRED_INSTRUCTIONS:c=0") if amd else \
+        ("inst_retired.any_p", "INST_RETIRED:ANY_P")
+    lines = pmusample("stat", "--json", "-e", f"{perfs},{libpfms}", BUSY, 20, **options).stdout
+    equal([json.loads(line)["value"] > 0 for line in lines.splitlines()], [True, True])
+    pmusample("record", "-e", perfs, "-c", "1M", "--counters", libpfms, "--raw", BUSY, 100,
+              **options)
+    assert balanced("pmusample.pms")[0]
+    contains(pmusample("list", perfs.upper(), **options).stdout, perfs, "vendor")
+    umask = "LS_DISPATCH:LD_DISPATCH" if amd else libpfms
+    contains(pmusample("list", umask, **options).stdout, umask.lower().replace(":", "."))
 
 
 @test

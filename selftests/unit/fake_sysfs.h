@@ -54,6 +54,8 @@ static inline void fake_sysfs_make(void)
 		{ PMUS "cpu_atom/format/event", "config:0-7" },
 		{ PMUS "cpu_atom/format/umask", "config:8-15" },
 		{ PMUS "cpu_atom/events/mem-stores", "event=0xd0,umask=0x6" },
+		{ PMUS "cpu_atom/events/cpu-cycles", "event=0x3c" },
+		{ PMUS "cpu_core/events/cpu-cycles", "event=0x3c" },
 		{ PMUS "cpu_core/type", "4" },
 		{ PMUS "cpu_core/cpus", "0-3" },
 		{ PMUS "cpu_core/format/event", "config:0-7,32-35" },
@@ -79,6 +81,8 @@ static inline void fake_sysfs_make(void)
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		fake_file(files[i][0], files[i][1]);
 	event_sysfs = fake_root;
+	/* The same vendor names on every host. */
+	setenv("LIBPFM_FORCE_PMU", "spr", 1);
 }
 
 #endif

@@ -104,6 +104,19 @@ static void terms_of_one_pmu(void)
 	CHECK(refused("uncore_imc/data_reads/", "not a core PMU"));
 }
 
+/* The kernel finds each CPU's PMU for these, and the module knows their least periods. */
+static void generic_events_stay_generic_on_each_kind_of_core(void)
+{
+	CHECK(gives("cpu-cycles", "cpu-cycles 0:0"));
+	CHECK(gives("cpu/cpu-cycles,name=x/", "x 0:0@4-7 0:0@0-3"));
+	CHECK(gives("cpu_atom/cpu-cycles,name=x/", "x 0:0@4-7"));
+	CHECK(gives("cpu/L1-dcache-load-misses,name=x/", "x 3:10000@4-7 3:10000@0-3"));
+	CHECK(gives("cpu_atom/LLC-loads,name=x/", "x 3:2@4-7"));
+	CHECK(gives("cpu_core/cpu-cycles,edge,name=x/", "x 4:4003c@0-3"));
+	CHECK(refused("cpu_core/LLC-loads,umask=1/", "no code in sysfs"));
+	CHECK(refused("cpu_core/umask=1,LLC-loads/", "no code in sysfs"));
+}
+
 static void tracepoints(void)
 {
 	CHECK(gives("sched:sched_switch", "sched:sched_switch 2:141"));
@@ -160,6 +173,7 @@ int main(void)
 		TEST(terms_of_any_event),
 		TEST(one_name_covers_each_kind_of_core),
 		TEST(terms_of_one_pmu),
+		TEST(generic_events_stay_generic_on_each_kind_of_core),
 		TEST(tracepoints),
 		TEST(refusals_name_the_event_and_the_cause),
 		TEST(a_list_splits_outside_slashes),

@@ -12,8 +12,8 @@ CC := $(CROSS_COMPILE)gcc
 endif
 
 # A file named *_thin.c stands in for these.
-FULL_ONLY := symbols/elf% trace/zstd% cmd/report% cmd/export% cmd/top% cmd/view% profile/% \
-	output/report% output/export% output/screen%
+FULL_ONLY := symbols/elf% trace/zstd% control/vendor% cmd/report% cmd/export% cmd/top% cmd/view% \
+	profile/% output/report% output/export% output/screen%
 
 SOURCES := $(sort $(wildcard *.c */*.c))
 PACKAGES := libmnl
@@ -23,7 +23,8 @@ TOOL_CFLAGS := -DTHIN
 else
 SOURCES := $(filter-out %_thin.c,$(SOURCES))
 PACKAGES += libelf libdw libzstd zlib ncursesw glib-2.0
-TOOL_LIBS := -liberty
+# libpfm is needed for its headers only: control/vendor.c loads it on demand.
+TOOL_LIBS := -liberty -ldl
 endif
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 

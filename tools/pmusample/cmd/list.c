@@ -7,6 +7,7 @@
 
 #include "cmd/cmd.h"
 #include "control/control.h"
+#include "control/vendor.h"
 #include "trace/names.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -25,6 +26,7 @@ static const char *const classes[][2] = {
 	[EVENT_HARDWARE] = { "hardware", "hw" },
 	[EVENT_CACHE] = { "cache", "hwcache" },
 	[EVENT_PMU] = { "pmu", "pmu" },
+	[EVENT_VENDOR] = { "vendor", "pfm" },
 	[EVENT_SOFTWARE] = { "software", "sw" },
 	[EVENT_MODULE] = { "trigger", "triggers" },
 	[EVENT_TRACEPOINT] = { "tracepoint", "tracepoints" },
@@ -58,12 +60,46 @@ static bool matches(const char *word, const char *name)
 	return !is_class(word) && (strcasestr(name, word) || !fnmatch(word, name, FNM_CASEFOLD));
 }
 
+/* Vendor events are listed as event.umask, and may be asked for as MODEL::EVENT:UMASK. */
+static bool matches_libpfm_spelling(const char *word, const char *name)
+{
+	const char *separator = strstr(word, "::");
+	char dotted[PMUSAMPLE_EVENT_NAME_SIZE], *colon;
+
+	snprintf(dotted, sizeof(dotted), "%s", separator ? separator + 2 : word);
+	colon = strchr(dotted, ':');
+	if (!colon)
+		return separator && matches(dotted, name);
+	*colon = '.';
+	return !strncasecmp(name, dotted, strlen(dotted)) || !fnmatch(dotted, name, FNM_CASEFOLD);
+}
+
 static bool is_wanted(const struct listing *listing, const char *name)
 {
 	for (char **word = listing->words; *word; word++)
-		if (names_class(*word, listing->class) || matches(*word, name))
+		if (names_class(*word, listing->class) || matches(*word, name) ||
+		    (listing->class == EVENT_VENDOR && matches_libpfm_spelling(*word, name)))
 			return true;
 	return !listing->words[0];
+}
+
+/* False if the words only name other classes. */
+static bool may_want_class(const struct listing *listing)
+{
+	for (char **word = listing->words; *word; word++)
+		if (names_class(*word, listing->class) || !is_class(*word))
+			return true;
+	return !listing->words[0];
+}
+
+static void fail_for_lack_of_match(const struct listing *listing)
+{
+	const char *word = listing->words[0];
+	bool may_be_vendors = !is_class(word) || names_class(word, EVENT_VENDOR);
+	const char *absence = may_be_vendors ? vendor_absence() : NULL;
+
+	cmd_fail("nothing that works on this machine matches '%s'%s%s", word, absence ? "; " : "",
+		 absence ?: "");
 }
 
 /*
@@ -123,14 +159,15 @@ static int run(int argc, char **argv)
 		listing.json = true;
 	listing.words = argv + optind;
 	for (listing.class = 0; listing.class < EVENT_TRACEPOINT; listing.class++)
-		cmd_check(event_for_each(listing.class, show, &listing));
+		if (may_want_class(&listing))
+			cmd_check(event_for_each(listing.class, show, &listing));
 	show_tracepoints(&listing);
 	listing.class = CLASS_SAMPLER;
 	for (unsigned int type = 1; trace_sampler_name(type); type++)
 		show(trace_sampler_name(type), &listing);
 	control_close(&listing.control);
 	if (!listing.shown)
-		cmd_fail("nothing that works on this machine matches '%s'", listing.words[0]);
+		fail_for_lack_of_match(&listing);
 	if (!listing.words[0] && !listing.json && !fflush(stdout))
 		cmd_note("for tracepoints, try 'pmusample list tracepoint' or 'pmusample list sched:'");
 	return EXIT_SUCCESS;

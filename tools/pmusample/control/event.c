@@ -2,7 +2,7 @@
 /*
  * The syntax of an event:
  *
- *	NAME[:MODIFIERS]		NAME may be rNNNN, or SYSTEM:TRACEPOINT
+ *	NAME[:MODIFIERS]		NAME may be rNNNN, SYSTEM:TRACEPOINT, or as in vendor.h
  *	NAME/TERMS/[MODIFIERS]
  *	PMU/TERMS/[MODIFIERS]
  */
@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "control/event_source.h"
+#include "control/vendor.h"
 #include "util/error.h"
 #include "util/suggest.h"
 #include "util/units.h"
@@ -31,6 +32,10 @@ struct parser {
 	struct pmus pmus;		/* for each encoding, once one is needed */
 	const char *period;
 	const char *label;
+	char *generic_term;		/* a term that is the name of a generic event */
+	bool only_generic;		/* sysfs does not have that name */
+	unsigned int encoding_terms;	/* names and terms so far, but for period, freq and name */
+	bool user, kernel;		/* the modes that modifiers have named */
 };
 
 char *event_list_next(char **list)
@@ -55,6 +60,27 @@ void event_suggest(const char *name, void *suggestion)
 	suggest_consider(suggestion, name);
 }
 
+struct vendor_listing {
+	const struct pmus *pmus;
+	event_visitor *visit;
+	void *data;
+};
+
+/* A generic name or one in sysfs hides a vendor's that is spelt the same. */
+static void visit_unless_hidden(const char *name, void *data)
+{
+	const struct vendor_listing *listing = data;
+	char *copy = strdupa(name);
+	struct encoding unused = {};
+	uint32_t kind;
+
+	for (unsigned int i = 0; !strchr(name, '.') && i < listing->pmus->count; i++)
+		if (generic_find(copy, &kind, &unused) ||
+		    pmu_apply_event(&listing->pmus->core[i], copy, &unused))
+			return;
+	listing->visit(name, listing->data);
+}
+
 int event_for_each(enum event_class class, event_visitor *visit, void *data)
 {
 	struct pmus pmus;
@@ -62,14 +88,31 @@ int event_for_each(enum event_class class, event_visitor *visit, void *data)
 
 	if (class == EVENT_TRACEPOINT)
 		return tracepoint_for_each(visit, data);
-	if (class != EVENT_PMU) {
+	if (class != EVENT_PMU && class != EVENT_VENDOR) {
 		generic_for_each(class, visit, data);
 		return 0;
 	}
 	err = pmu_find_cores(&pmus);
-	for (unsigned int i = 0; !err && i < pmus.count; i++)
+	if (!err && class == EVENT_VENDOR && pmus.count)
+		vendor_for_each(visit_unless_hidden, &(struct vendor_listing){ &pmus, visit, data });
+	for (unsigned int i = 0; !err && class == EVENT_PMU && i < pmus.count; i++)
 		pmu_for_each(&pmus.core[i], "events", visit, data);
 	return err;
+}
+
+bool event_machine_is_hybrid(void)
+{
+	struct pmus pmus;
+
+	return !pmu_find_cores(&pmus) && pmus.count > 1;
+}
+
+/* A name was not found. If it may be a vendor's and there are none here, say so too. */
+static int mention_vendor_absence(int err)
+{
+	const char *absence = vendor_absence();
+
+	return absence ? error_set(-err, "%s; %s", error_text(), absence) : err;
 }
 
 static int unknown_event(const char *name)
@@ -78,8 +121,9 @@ static int unknown_event(const char *name)
 
 	for (enum event_class class = 0; class < EVENT_TRACEPOINT; class++)
 		event_for_each(class, event_suggest, &suggestion);
-	return error_set(ENOENT, "unknown event%s",
-			 suggestion.text[0] ? suggestion.text : " (see 'pmusample list')");
+	if (suggestion.text[0])
+		return error_set(ENOENT, "unknown event%s", suggestion.text);
+	return mention_vendor_absence(error_set(ENOENT, "unknown event (see 'pmusample list')"));
 }
 
 static bool parse_raw(char *name, uint64_t *config)
@@ -109,23 +153,55 @@ static void encode_for_pmus(struct parser *parser)
 	}
 }
 
-/* Keep the PMUs that know an event, or its raw code. Returns their number. */
-static int select_event(struct parser *parser, char *name)
+/* Returns 1 if the PMU knows the name and @encoding has been changed, else 0 or an error. */
+typedef int name_source(struct parser *parser, const struct pmu *pmu, char *name,
+			struct encoding *encoding);
+
+static int from_sysfs_or_raw(struct parser *parser, const struct pmu *pmu, char *name,
+			     struct encoding *encoding)
+{
+	int found = pmu ? pmu_apply_event(pmu, name, encoding) : 0;
+	uint64_t raw;
+
+	if (found || !parse_raw(name, &raw))
+		return found;
+	encoding->config[0] = raw;
+	return 1;
+}
+
+static int from_vendor(struct parser *parser, const struct pmu *pmu, char *name,
+		       struct encoding *encoding)
+{
+	struct vendor_event vendor;
+	int found = vendor_find(pmu, name, &vendor);
+
+	if (found <= 0)
+		return found;
+	if (parser->encoding_terms > 1)
+		return error_set(EINVAL, "'%s' must be the first of the terms", name);
+	if (vendor.flags & PMUSAMPLE_EVENT_EXCLUDE_USER && vendor.flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL)
+		return error_set(EINVAL, "it excludes both user and kernel");
+	memcpy(encoding->config, vendor.config, sizeof(encoding->config));
+	parser->user |= !!(vendor.flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL);
+	parser->kernel |= !!(vendor.flags & PMUSAMPLE_EVENT_EXCLUDE_USER);
+	parser->event->unchecked |= vendor.unchecked;
+	return 1;
+}
+
+/* Keep the PMUs for which a source knows the name. Returns their number. */
+static int select_event(struct parser *parser, name_source *source, char *name)
 {
 	struct event *event = parser->event;
 	unsigned int kept = 0;
 
 	for (unsigned int i = 0; i < parser->pmus.count; i++) {
 		struct encoding encoding = event->encodings[i];
-		int found = pmu_apply_event(&parser->pmus.core[i], name, &encoding);
-		uint64_t raw;
+		int found = source(parser, &parser->pmus.core[i], name, &encoding);
 
 		if (found < 0)
 			return found;
-		if (!found && !parse_raw(name, &raw))
-			continue;
 		if (!found)
-			encoding.config[0] = raw;
+			continue;
 		parser->pmus.core[kept] = parser->pmus.core[i];
 		event->encodings[kept++] = encoding;
 	}
@@ -136,16 +212,63 @@ static int select_event(struct parser *parser, char *name)
 	return (int)kept;
 }
 
-/* The kernel offers a generic event to each PMU in turn, so one encoding covers all cores. */
+/* The same. With no PMU in sysfs the name is still encoded, and the module decides. */
+static int select_or_leave_raw(struct parser *parser, name_source *source, char *name)
+{
+	if (parser->pmus.count)
+		return select_event(parser, source, name);
+	parser->event->encodings[0] = (struct encoding){ PERF_TYPE_RAW };
+	parser->event->encoding_count = 1;
+	return source(parser, NULL, name, &parser->event->encodings[0]);
+}
+
+/* Whether the text before the first colon is a generic event. */
+static bool begins_generic(const char *text)
+{
+	char head[PMUSAMPLE_EVENT_NAME_SIZE];
+	struct encoding encoding;
+	uint32_t kind;
+
+	snprintf(head, sizeof(head), "%.*s", (int)strcspn(text, ":"), text);
+	return generic_find(head, &kind, &encoding);
+}
+
+/* Whether that text is a vendor's event.umask. */
+static bool begins_dotted(const char *text)
+{
+	return text[strcspn(text, ":.")] == '.';
+}
+
+/* For a text with a colon. libpfm is asked last, so that a tracepoint does not load it. */
+static bool in_libpfm_spelling(const char *text)
+{
+	return strstr(text, "::") || (!begins_generic(text) && !begins_dotted(text) &&
+				      !tracepoint_has_system(text) && vendor_has_event(text));
+}
+
+static int resolve_tracepoint(struct event *event, char *name)
+{
+	bool may_be_vendors = !tracepoint_has_system(name);
+	int err = tracepoint_find(name, &event->encodings[0]);
+
+	return err && may_be_vendors ? mention_vendor_absence(err) : err;
+}
+
+/*
+ * A generic event has one encoding on a hybrid CPU too. perf_init_event() offers it to
+ * the raw type's PMU and then to each PMU in turn, and a core PMU answers ENOENT for a
+ * CPU of another kind. The form with a PMU's type in the upper half of the config would
+ * add nothing for a counter on one CPU, and arm64 refuses it before Linux 6.6.
+ */
 static int resolve_name(struct parser *parser, char *name)
 {
 	struct event *event = parser->event;
-	uint64_t raw;
+	bool colon = strchr(name, ':');
 	int found;
 
 	event->encoding_count = 1;
-	if (strchr(name, ':'))
-		return tracepoint_find(name, &event->encodings[0]);
+	if (colon && !in_libpfm_spelling(name))
+		return resolve_tracepoint(event, name);
 	if (generic_find(name, &event->kind, &event->encodings[0])) {
 		event->encoding_count = event->kind == PMUSAMPLE_KIND_COUNTER;
 		return 0;
@@ -154,14 +277,10 @@ static int resolve_name(struct parser *parser, char *name)
 	if (found)
 		return found;
 	encode_for_pmus(parser);
-	found = select_event(parser, name);
-	if (found)
-		return found < 0 ? found : 0;
-	if (!parse_raw(name, &raw))
-		return unknown_event(name);
-	event->encodings[0] = (struct encoding){ PERF_TYPE_RAW, { raw } };
-	event->encoding_count = 1;
-	return 0;
+	parser->encoding_terms = 1;
+	found = select_or_leave_raw(parser, from_sysfs_or_raw, name) ?:
+		select_or_leave_raw(parser, from_vendor, name);
+	return found < 0 ? found : found ? 0 : unknown_event(name);
 }
 
 /* What stands before the terms. "cpu" is every core PMU, whatever it is called here. */
@@ -193,25 +312,40 @@ static int resolve_head(struct parser *parser, char *name)
 	return resolve_name(parser, name);
 }
 
-/* As in cpu_atom/cycles/, where sysfs may know the event by another name. */
-static bool select_generic(struct parser *parser, char *name)
+static bool is_generic_pmu_event(char *name)
 {
 	struct encoding generic;
 	uint32_t kind;
 
-	if (!parser->pmus.count || !generic_find(name, &kind, &generic) ||
-	    generic.type == PERF_TYPE_SOFTWARE)
-		return false;
-	for (unsigned int i = 0; i < parser->pmus.count; i++) {
-		parser->event->encodings[i].type = generic.type;
-		parser->event->encodings[i].config[0] = generic.config[0];
-	}
-	return true;
+	return generic_find(name, &kind, &generic) && generic.type != PERF_TYPE_SOFTWARE;
 }
 
-static int unknown_term(const struct parser *parser, const char *name)
+/*
+ * cpu_atom/cycles/ is the generic event on that PMU's CPUs, even if sysfs has a code for
+ * the name: the module knows cycles, and so its least period, only in the generic form.
+ * Further terms can change only a code.
+ */
+static int finish_generic_term(struct parser *parser)
+{
+	struct event *event = parser->event;
+	uint32_t kind;
+
+	if (!parser->generic_term)
+		return 0;
+	if (parser->encoding_terms > 1 && parser->only_generic)
+		return error_set(EINVAL, "'%s' has no code in sysfs that other terms could change",
+				 parser->generic_term);
+	for (unsigned int i = 0; parser->encoding_terms == 1 && i < event->encoding_count; i++) {
+		memset(event->encodings[i].config, 0, sizeof(event->encodings[i].config));
+		generic_find(parser->generic_term, &kind, &event->encodings[i]);
+	}
+	return 0;
+}
+
+static int unknown_term(const struct parser *parser, const char *name, bool may_be_event)
 {
 	struct suggestion suggestion = { .word = name };
+	int err;
 
 	suggest_consider(&suggestion, "period");
 	suggest_consider(&suggestion, "freq");
@@ -220,24 +354,40 @@ static int unknown_term(const struct parser *parser, const char *name)
 		pmu_for_each(&parser->pmus.core[i], "format", event_suggest, &suggestion);
 		pmu_for_each(&parser->pmus.core[i], "events", event_suggest, &suggestion);
 	}
-	return error_set(EINVAL, "unknown term '%s'%s", name, suggestion.text);
+	may_be_event &= parser->pmus.count > 0;
+	if (may_be_event)
+		vendor_for_each(event_suggest, &suggestion);
+	err = error_set(EINVAL, "unknown term '%s'%s", name, suggestion.text);
+	return may_be_event && !suggestion.text[0] ? mention_vendor_absence(err) : err;
 }
 
-static int apply_pmu_term(struct parser *parser, char *name, const char *value)
+static int apply_field(struct parser *parser, char *name, const char *value)
 {
-	int found = value ? 0 : select_event(parser, name);
+	int found = 0;
 
-	if (found)
-		return found < 0 ? found : 0;
-	if (!value && select_generic(parser, name))
-		return 0;
 	for (unsigned int i = 0; i < parser->pmus.count; i++) {
 		found = pmu_apply_field(&parser->pmus.core[i], name, value,
 					&parser->event->encodings[i]);
 		if (found <= 0)
 			break;
 	}
-	return found < 0 ? found : found ? 0 : unknown_term(parser, name);
+	return found;
+}
+
+static int apply_pmu_term(struct parser *parser, char *name, const char *value)
+{
+	int found = value ? 0 : select_event(parser, from_sysfs_or_raw, name);
+
+	parser->encoding_terms++;
+	if (found >= 0 && !value && parser->pmus.count && is_generic_pmu_event(name)) {
+		parser->generic_term = name;
+		parser->only_generic |= !found;
+		return 0;
+	}
+	found = found ?: apply_field(parser, name, value);
+	if (!found && !value)
+		found = select_event(parser, from_vendor, name);
+	return found < 0 ? found : found ? 0 : unknown_term(parser, name, !value);
 }
 
 static int apply_term(struct parser *parser, char *term)
@@ -262,10 +412,8 @@ static int apply_term(struct parser *parser, char *term)
 	return 0;
 }
 
-static int apply_modifiers(struct event *event, char *modifiers)
+static int apply_modifiers(struct parser *parser, char *modifiers)
 {
-	bool user = false, kernel = false;
-
 	for (char *letter = modifiers; *letter; letter++) {
 		if (*letter == 'U' || *letter == 'K')
 			*letter = (char)tolower(*letter);
@@ -276,11 +424,9 @@ static int apply_modifiers(struct event *event, char *modifiers)
 			return error_set(EOPNOTSUPP,
 					 "the modifier '%c' is not supported (only u and k are)",
 					 *letter);
-		user |= *letter == 'u';
-		kernel |= *letter == 'k';
+		parser->user |= *letter == 'u';
+		parser->kernel |= *letter == 'k';
 	}
-	if (user != kernel)
-		event->flags |= user ? PMUSAMPLE_EVENT_EXCLUDE_KERNEL : PMUSAMPLE_EVENT_EXCLUDE_USER;
 	return 0;
 }
 
@@ -291,26 +437,31 @@ static int parse_with_terms(struct parser *parser, char *text)
 
 	if (!text)
 		return error_set(EINVAL, "the terms lack their closing '/'");
-	err = apply_modifiers(parser->event, text + (*text == ':')) ?: resolve_head(parser, name);
+	err = apply_modifiers(parser, text + (*text == ':')) ?: resolve_head(parser, name);
 	while (!err && (term = list_next(&terms)))
 		err = apply_term(parser, term);
-	return err;
+	return err ?: finish_generic_term(parser);
 }
 
-/* The last colon starts modifiers, unless it is a tracepoint's only one. */
+static bool consists_of(const char *text, const char *letters)
+{
+	return !text[strspn(text, letters)];
+}
+
+/* The last colon starts modifiers, unless it is a tracepoint's only one, or libpfm's. */
 static char *find_modifiers(char *text)
 {
 	char *colon = strrchr(text, ':');
-	struct encoding encoding;
-	uint32_t kind;
-	bool known;
 
-	if (!colon || colon != strchr(text, ':') || !colon[1 + strspn(colon + 1, MODIFIERS "UK")])
+	if (!colon || consists_of(colon + 1, "ukUK"))
 		return colon;
-	*colon = '\0';
-	known = generic_find(text, &kind, &encoding);
-	*colon = ':';
-	return known ? colon : NULL;
+	/* In libpfm's spelling, e and h are not perf's modifiers, and S may be a unit mask. */
+	if (in_libpfm_spelling(text) && !consists_of(colon + 1, "ukpP"))
+		return NULL;
+	if (colon != strchr(text, ':') || consists_of(colon + 1, MODIFIERS "UK") ||
+	    begins_generic(text) || begins_dotted(text))
+		return colon;
+	return NULL;
 }
 
 static int parse_plain(struct parser *parser, char *text)
@@ -320,7 +471,7 @@ static int parse_plain(struct parser *parser, char *text)
 
 	if (colon) {
 		*colon = '\0';
-		err = apply_modifiers(parser->event, colon + 1);
+		err = apply_modifiers(parser, colon + 1);
 	}
 	err = err ?: resolve_name(parser, text);
 	if (colon && colon[1])
@@ -350,6 +501,9 @@ static int parse(struct parser *parser, const char *text, char *copy)
 	err = strchr(copy, '/') ? parse_with_terms(parser, copy) : parse_plain(parser, copy);
 	if (err)
 		return err;
+	if (parser->user != parser->kernel)
+		event->flags = parser->user ? PMUSAMPLE_EVENT_EXCLUDE_KERNEL :
+					      PMUSAMPLE_EVENT_EXCLUDE_USER;
 	if (strlen(parser->label ?: text) >= sizeof(event->name))
 		return error_set(ENAMETOOLONG, "the name is longer than %zu bytes (add a name= term)",
 				 sizeof(event->name) - 1);

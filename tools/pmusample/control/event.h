@@ -24,6 +24,8 @@ struct encoding {
  * @period: or 0
  * @frequency: or 0
  * @partial: the name is unknown to some of this machine's kinds of core
+ * @unchecked: the name is in perf's spelling, but on a CPU for which libpfm's encodings
+ *	have not been compared with perf's
  * @encoding_count: how many of @encodings
  * @encodings: one, or one for each kind of core
  */
@@ -35,6 +37,7 @@ struct event {
 	uint64_t period;
 	uint64_t frequency;
 	bool partial;
+	bool unchecked;
 	unsigned int encoding_count;
 	struct encoding encodings[PMUSAMPLE_MAX_ENCODINGS];
 };
@@ -50,11 +53,14 @@ int event_parse_period(const struct event *event, const char *text, uint64_t *pe
 /* Give it the usual rate of its kind, if it has none. */
 void event_default_rate(struct event *event);
 bool event_is_hardware(const struct event *event);
+/* Whether the machine has several kinds of core. */
+bool event_machine_is_hybrid(void);
 
 enum event_class {
 	EVENT_HARDWARE,
 	EVENT_CACHE,
 	EVENT_PMU,
+	EVENT_VENDOR,
 	EVENT_SOFTWARE,
 	EVENT_MODULE,
 	EVENT_TRACEPOINT,

@@ -31,6 +31,8 @@ int pmu_apply_field(const struct pmu *pmu, char *name, const char *value,
 /* The names in one of its folders, "events" or "format", in order. */
 void pmu_for_each(const struct pmu *pmu, const char *folder, event_visitor *visit, void *data);
 
+/* Whether tracefs has the system that @name begins with, in exactly that case. */
+bool tracepoint_has_system(const char *name);
 int tracepoint_find(char *name, struct encoding *encoding);
 int tracepoint_for_each(event_visitor *visit, void *data);
 

@@ -50,6 +50,16 @@ int tracepoint_for_each(event_visitor *visit, void *data)
 	return 0;
 }
 
+bool tracepoint_has_system(const char *name)
+{
+	char tracefs[PATH_MAX], path[2 * PATH_MAX];
+
+	if (find_tracefs(tracefs))
+		return false;
+	snprintf(path, sizeof(path), "%s/events/%.*s", tracefs, (int)strcspn(name, ":"), name);
+	return !faccessat(AT_FDCWD, path, F_OK, AT_EACCESS);
+}
+
 static int read_id(const char *tracefs, const char *name, struct encoding *encoding)
 {
 	int system = (int)strcspn(name, ":");
