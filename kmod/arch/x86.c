@@ -2,71 +2,29 @@
 /* x86-64: see arch.h. */
 
 #include <asm/unwind.h>
-#include <linux/nospec.h>
 
 #include "arch/arch.h"
 
-/* A frame is the caller's frame pointer and the return address. Frames rise. */
-static __always_inline enum pmusample_stack_end walk_frames(struct pms_walk *result,
-							    unsigned long fp, unsigned long lowest,
-							    bool narrow)
+/* As pms_arch_walk_user(), for a 32-bit program. One load takes both halves of a frame. */
+struct pms_x86_walked pms_x86_walk_user_32(u64 *next, u64 *limit, struct pt_regs *regs)
 {
 	enum pmusample_stack_end end = PMUSAMPLE_STACK_BAD_FRAME;
-	const unsigned long word = narrow ? sizeof(u32) : sizeof(u64);
-	const unsigned long top = TASK_SIZE_MAX - 2 * word;
-	u64 *next = result->next, *limit = result->limit;
-	unsigned long caller_fp, address;
+	u64 lowest = (u32)regs->sp, frame;
+	u32 fp;
 
-	if (!user_read_access_begin((const void __user *)0, top + 2 * word))
-		return end;
-	while (fp >= lowest && fp < top && !(fp & (word - 1))) {
-		fp = array_index_nospec(fp, top);
-		if (narrow) {
-			unsafe_get_user(caller_fp, (const u32 __user *)fp, fault);
-			unsafe_get_user(address, (const u32 __user *)fp + 1, fault);
-		} else {
-			unsafe_get_user(caller_fp, (const u64 __user *)fp, fault);
-			unsafe_get_user(address, (const u64 __user *)fp + 1, fault);
-		}
-		if (!address || address >= top) {
-			end = address ? PMUSAMPLE_STACK_BAD_FRAME : PMUSAMPLE_STACK_END;
+	__uaccess_begin();
+	for (fp = regs->bp; fp >= lowest && IS_ALIGNED(fp, sizeof(fp)); fp = lower_32_bits(frame)) {
+		frame = pms_x86_load_user(fp);
+		if (frame == -EFAULT || !upper_32_bits(frame) || next == limit) {
+			end = frame == -EFAULT ? PMUSAMPLE_STACK_FAULT :
+			      upper_32_bits(frame) ? PMUSAMPLE_STACK_DEPTH : PMUSAMPLE_STACK_END;
 			break;
 		}
-		if (next == limit) {
-			end = PMUSAMPLE_STACK_DEPTH;
-			break;
-		}
-		*next++ = address;
-		lowest = fp + 2 * word;
-		fp = caller_fp;
+		*next++ = upper_32_bits(frame);
+		lowest = fp + sizeof(frame);
 	}
-	user_read_access_end();
-	result->next = next;
-	return fp ? end : PMUSAMPLE_STACK_END;
-
-fault:
-	user_read_access_end();
-	result->next = next;
-	return PMUSAMPLE_STACK_FAULT;
-}
-
-void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs)
-{
-	bool narrow = pms_arch_is_32bit(regs);
-	unsigned long sp = narrow ? (u32)regs->sp : regs->sp;
-	char unused;
-
-	*walk->next++ = regs->ip;
-	/*
-	 * In the middle of a switch of address spaces, user memory is someone
-	 * else's. Only the exported copies can tell, so the first read is theirs.
-	 */
-	if (copy_from_user_nmi(&unused, (const void __user *)sp, 1)) {
-		walk->end = PMUSAMPLE_STACK_FAULT;
-		return;
-	}
-	walk->end = narrow ? walk_frames(walk, (u32)regs->bp, sp, true) :
-			     walk_frames(walk, regs->bp, sp, false);
+	__uaccess_end();
+	return (struct pms_x86_walked) { next, fp ? end : PMUSAMPLE_STACK_END };
 }
 
 /* Nothing lies above the user's registers, and the unwinder would take two steps to find that. */
