@@ -12,9 +12,11 @@ from .profilers import DEFAULT_SAMPLERS, STACKS, Cost, Job
 from .rig import RING_SIZE, Rig
 
 ARCH = platform.machine()
-# The most that kstack,ustack may cost, as a share of perf record -a -g.
-USER_LOOP_LIMIT = {"aarch64": 0.43, "x86_64": 0.72, "ppc64le": 0.40}
-SYSCALL_LOOP_LIMIT = {"aarch64": 0.40, "x86_64": 0.82, "ppc64le": 0.40}
+# The most that kstack,ustack may cost, as a share of perf record -a -g, by machine and event:
+# in the user loop, and in the loop of system calls.
+LIMITS = {("aarch64", "cycles"): (0.43, 0.40), ("ppc64le", "cycles"): (0.40, 0.40),
+          ("x86_64", "cycles"): (0.55, 0.82), ("x86_64", "cpu-clock"): (0.72, 0.82)}
+NO_LIMITS = (None, None)
 BARE_SAMPLE_BYTES = 46
 OTHER_SAMPLERS = ["thread", "task", "kstack", "ustack", "sched", "mem", "sysmem", "regs"]
 
@@ -66,7 +68,7 @@ class Table:
 
 def user(rig: Rig) -> None:
     table = Table(rig, "A user loop, 22 frames", user_loop(rig), "-g")
-    cost = table.pmusample(STACKS, USER_LOOP_LIMIT.get(ARCH))
+    cost = table.pmusample(STACKS, LIMITS.get((ARCH, rig.event), NO_LIMITS)[0])
     table.pmusample(DEFAULT_SAMPLERS, on_arm64(0.52))
     table.file_sizes(cost)
 
@@ -74,7 +76,7 @@ def user(rig: Rig) -> None:
 def syscall(rig: Rig) -> None:
     table = Table(rig, "A read(2) loop under 23 user frames",
                   filling_ten_rings(rig, 25, "syscall"), "-g")
-    table.pmusample(STACKS, SYSCALL_LOOP_LIMIT.get(ARCH))
+    table.pmusample(STACKS, LIMITS.get((ARCH, rig.event), NO_LIMITS)[1])
     table.pmusample(DEFAULT_SAMPLERS, on_arm64(0.52))
 
 
