@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """export, on traces whose right answers are known. selftests/viewers has the real consumers."""
 
+import collections
 import gzip
 import os
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from viewlib import (FUNCTION_NAMES, THREAD_NAMES, assert_harmless, begin, export, hostile, program,
-                     save, simple, view, wall)
+                     rows, save, simple, view, wall)
 import synth
 from clitest import contains, equal, main, read, spawn, test, write
 
@@ -112,13 +113,60 @@ def perf_text_survives_any_name():
 
 
 @test
-def folded_counts_samples_unless_told():
+def folded_adds_up_weights_unless_told():
     save(simple())
     stacks = ["app;main;cold", "app;main;work;read;entry;vfs_read", "app;main;work;work;hot"]
-    for options, counts in ([], [6, 1, 3]), (["--weight", "period"], [3000, 1000, 12000]):
+    for options, counts in ([], [3000, 1000, 12000]), (["--weight", "samples"], [6, 1, 3]):
         equal(export("folded", *options).stdout.splitlines(),
               [f"{stack} {count}" for stack, count in zip(stacks, counts)])
-    equal(export("folded", "-C", 1).stdout, "app;main;cold 6\n")
+    equal(export("folded", "-C", 1).stdout, "app;main;cold 3000\n")
+
+
+def one_trigger(event, weights, **options):
+    """Save a trace with a sample for each pair of a function and a weight."""
+    app = program(*dict(weights))
+    trace = begin(event, app, **options)
+    for name, weight in weights:
+        trace.sample(41, app.stack(name), period=weight)
+    save(trace)
+
+
+def folded_counts(*options):
+    return {re.split("[; ]", line)[-2]: int(line.split()[-1])
+            for line in export("folded", *options).stdout.splitlines()}
+
+
+@test
+def every_export_has_the_shares_of_the_report():
+    for event in "cycles", "page-faults", "cpu-clock", "timer", "wall", "wait":
+        one_trigger(event, [("long", 3 * 10**9)] + [("short", 12_345_678 + n) for n in range(24)])
+        perf = collections.Counter()
+        for weight, name in re.findall(r": (\d+) \S+:\n\s+\w+ (\w+)", export("perf").stdout):
+            perf[name] += int(weight)
+        for weights in (dict(rows("function", "self")), perf, folded_counts(),
+                        {stack[0]: values[1] for stack, values in pprof_stacks()},
+                        {frame[0]: frame[2] for frame in frames()}):
+            equal((event, round(weights["long"] / (weights["long"] + weights["short"]), 4)),
+                  (event, 0.9101))
+
+
+@test
+def folded_counts_are_small_and_their_unit_is_told():
+    for event, unit in ("wait", "10 ms"), ("cycles", "10,000,000 events"):
+        one_trigger(event, [("hour", 3600 * 10**9), ("moment", 10_000)])
+        equal(folded_counts(), {"hour": 360_000, "moment": 1})
+        contains(export("folded").stderr, f"each count stands for {unit}")
+        equal(folded_counts("--weight", "period"), {"hour": 3600 * 10**9, "moment": 10_000})
+
+
+@test
+def rounding_many_light_stacks_does_not_move_the_shares():
+    for light in 1000, 14_000:
+        one_trigger("wait", [("heavy", 10**9)] + [(f"f{n}", light) for n in range(3000)])
+        counts = folded_counts()
+        equal(len(counts), 3001)
+        share = counts["heavy"] / sum(counts.values())
+        assert abs(share - 10**9 / (10**9 + 3000 * light)) < 0.0001, (light, share)
 
 
 @test
@@ -128,8 +176,8 @@ def folded_survives_any_name():
     assert_harmless(text)
     equal(len(set(text.splitlines())), PAIRS)
     for line in text.splitlines():
-        assert re.fullmatch(r"[^;\s#][^;]*;main;[^;]+ 1", line), line
-        assert not re.search(r" [\d.]+ 1$", line), line
+        assert re.fullmatch(r"[^;\s#][^;]*;main;[^;]+ 1000", line), line
+        assert not re.search(r" [\d.]+ 1000$", line), line
 
 
 @test
@@ -167,8 +215,8 @@ def flame_graph_survives_any_name():
 @test
 def wall_time_is_split_by_state():
     save(wall())
-    equal(export("folded").stdout, "app;[blocked];main;lock 12\napp;[runnable];main;compute 3\n"
-          "app;[running];main;compute 5\n")
+    equal(export("folded").stdout, "app;[blocked];main;lock 120000\n"
+          "app;[runnable];main;compute 30000\napp;[running];main;compute 50000\n")
     mains = [frame for frame in frames() if frame[0] == "main"]
     equal([frame[2] for frame in mains], [60, 15, 25])
     equal(len({frame[3] for frame in mains}), 3)
@@ -189,7 +237,7 @@ def holds_one_trigger():
     equal(re.findall(r"(\w+):\n", result.stdout), ["cycles"])
     contains(result.stderr, "only cycles", "2 timer")
     result = export("folded", "-e", "timer")
-    equal((result.stdout, result.stderr), ("app;main 2\n", ""))
+    equal((result.stdout, result.stderr), ("app;main 2000\n", ""))
     contains(export("svg", "-e", "1,2", status=1).stderr, "one trigger")
 
 

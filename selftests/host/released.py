@@ -63,8 +63,8 @@ def reports_and_exports_keep_the_totals():
                                      for sample in of_type(pinned(trace), "sample"))
         equal({table["trigger_ids"][0]: table["samples"] for table in tables(trace)}, counts)
         for trigger, count in counts.items():
-            folded = export("folded", "-e", trigger, trace).stdout.splitlines()
-            equal(sum(int(line.split()[-1]) for line in folded), count)
+            folded = export("folded", "--weight", "samples", "-e", trigger, trace).stdout
+            equal(sum(int(line.split()[-1]) for line in folded.splitlines()), count)
 
 
 main()

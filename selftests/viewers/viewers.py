@@ -59,11 +59,11 @@ def pprof_keeps_totals_labels_and_books():
 
 @test
 def flamegraph_pl_keeps_the_total():
-    for trace, total in (simple, 10), (wall, 20), (hostile, PAIRS):
+    for trace, total in (simple, 16_000), (wall, 200_000), (hostile, 1000 * PAIRS):
         save(trace())
         result = run("perl", FLAMEGRAPH, input=export("folded").stdout)
         equal(result.stderr, "")
-        contains(result.stdout, f"<title>all ({total} samples, 100%)")
+        contains(result.stdout, f"<title>all ({total:,} samples, 100%)")
 
 
 def speedscope(browser, form):
@@ -85,14 +85,14 @@ def speedscope(browser, form):
 def speedscope_keeps_totals_and_threads():
     browser = chromium()
     save(simple())
-    equal(speedscope(browser, "folded")[1]["cold"], ["6 (60%)", "6 (60%)"])
+    equal(speedscope(browser, "folded")[1]["cold"], ["3,000 (19%)", "3,000 (19%)"])
     equal(speedscope(browser, "pprof")[1]["work"], ["13,000 (81%)", "0 (<0.01%)"])
     page, table = speedscope(browser, "perf")
     contains(page, "app pid: 41 tid: 41")
     contains(table["main"][0], "(100%)")
     equal(set(table), {"main", "work", "hot", "cold", "read", "entry", "vfs_read"})
     save(hostile())
-    equal(speedscope(browser, "folded")[1]["main"][0], f"{PAIRS} (100%)")
+    equal(speedscope(browser, "folded")[1]["main"][0], f"{1000 * PAIRS:,} (100%)")
     page, table = speedscope(browser, "perf")
     contains(page, f"(1/{len(THREAD_NAMES)})")
     equal(len(table), 1 + len(FUNCTION_NAMES))

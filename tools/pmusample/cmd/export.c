@@ -5,6 +5,7 @@
 
 #include "cmd/view.h"
 #include "output/export.h"
+#include "util/units.h"
 
 #define SVG_MIN_PERCENT	0.01
 
@@ -14,7 +15,7 @@ static const struct cmd_option options[] = {
 	{ 'f', "format", "FORMAT", "perf, folded, pprof or svg" },
 	{ 'o', "output", "FILE", "write there, not to standard output" },
 	{ .group = view_options },
-	{ OPTION_WEIGHT, "weight", "WEIGHT", "add up samples (as folded does) or period (as svg does)" },
+	{ OPTION_WEIGHT, "weight", "WEIGHT", "what folded and svg add up: samples, or period unscaled" },
 	{ OPTION_TITLE, "title", "TEXT", "the flame graph's title" },
 	{ OPTION_MIN_PERCENT, "min-percent", "PERCENT", "leave narrower frames out of it (0.01)" },
 	{}
@@ -23,7 +24,7 @@ static const struct cmd_option options[] = {
 static const struct format {
 	const char *name;
 	const char *suffix;	/* besides its name */
-	void (*write)(const struct export *export);
+	void (*write)(struct export *export);
 	struct column_list columns;
 } formats[] = {
 	{ "perf", "perf.txt" },
@@ -37,7 +38,6 @@ struct job {
 	struct export export;
 	const struct format *format;
 	const char *path;	/* NULL for standard output */
-	bool weight_given;
 };
 
 static const struct format *format_by_name(const char *word)
@@ -71,8 +71,8 @@ static void parse_option(struct job *job, int key)
 		job->path = strcmp(optarg, "-") ? optarg : NULL;
 		break;
 	case OPTION_WEIGHT:
-		job->export.by_period = cmd_choose("weight", optarg, weights, ARRAY_SIZE(weights));
-		job->weight_given = true;
+		job->export.weight = cmd_choose("weight", optarg, weights, ARRAY_SIZE(weights)) ?
+				     EXPORT_PERIOD : EXPORT_SAMPLES;
 		break;
 	case OPTION_TITLE:
 		job->export.title = optarg;
@@ -130,6 +130,15 @@ static uint64_t stream_samples(struct job *job)
 	return samples;
 }
 
+/* The folded format has no place for its unit. */
+static void tell_unit(const struct export *export)
+{
+	if (profile_trigger(export->profile, export->trigger)->unit == PMUSAMPLE_UNIT_NANOSECONDS)
+		cmd_note("each count stands for %s", format_duration(export->unit).text);
+	else
+		cmd_note("each count stands for %s events", format_count(export->unit).text);
+}
+
 static uint64_t fold_samples(struct job *job)
 {
 	struct profile *profile = profile_new(job->view.input.reader, &job->format->columns, true);
@@ -143,6 +152,8 @@ static uint64_t fold_samples(struct job *job)
 	job->export.trigger = MAX(g_bit_nth_lsf(job->view.selection.triggers, -1), 0);
 	output(job);
 	job->format->write(&job->export);
+	if (job->export.unit > 1)
+		tell_unit(&job->export);
 	samples = profile->totals[job->export.trigger].samples;
 	profile_free(profile);
 	return samples;
@@ -159,8 +170,6 @@ static int export_run(int argc, char **argv)
 	terminal = !job.path && isatty(STDOUT_FILENO);
 	if (terminal && job.format->write == export_pprof)
 		cmd_usage_error("pprof is binary: name a file with -o, or redirect the output");
-	if (!job.weight_given)
-		job.export.by_period = job.format->write == export_svg;
 	job.view.one_trigger = true;
 	job.view.quiet = terminal && !job.format->write;
 	view_open(&job.view, argc, argv);

@@ -7,27 +7,36 @@
 
 #include "profile/profile.h"
 
+/* What folded stacks and the flame graph add up. */
+enum export_weight {
+	EXPORT_SCALED,		/* periods; folded stacks give them in a coarser unit */
+	EXPORT_SAMPLES,
+	EXPORT_PERIOD,
+};
+
 /**
  * struct export - what to write, and where
  * @out: write errors are left in it
  * @profile: with stacks and COLUMN_COMM, and for pprof COLUMN_PID and COLUMN_TID
  * @trigger: the only one that @profile has samples of
- * @by_period: folded stacks and the flame graph show weights, not samples
+ * @weight: what is added up
  * @title: of the flame graph, or NULL
  * @min_percent: the flame graph leaves out narrower frames
+ * @unit: set by export_folded(): the weight that one count stands for
  */
 struct export {
 	FILE *out;
 	const struct profile *profile;
 	unsigned int trigger;
-	bool by_period;
+	enum export_weight weight;
 	const char *title;
 	double min_percent;
+	uint64_t unit;
 };
 
-void export_folded(const struct export *export);
-void export_pprof(const struct export *export);
-void export_svg(const struct export *export);
+void export_folded(struct export *export);
+void export_pprof(struct export *export);
+void export_svg(struct export *export);
 
 /* The text of perf script is written as the samples come. */
 struct perf_text;

@@ -201,7 +201,7 @@ static void write_gzip(FILE *out, const GString *message)
 	deflateEnd(&stream);
 }
 
-void export_pprof(const struct export *export)
+void export_pprof(struct export *export)
 {
 	const struct profile *profile = export->profile;
 	g_autoptr(GString) message = g_string_new(NULL);

@@ -72,7 +72,7 @@ static char *markup(const char *name)
 
 static uint64_t amount(const struct flame *flame, const struct calltree_node *node)
 {
-	return flame->export->by_period ? node->weight : node->samples;
+	return flame->export->weight == EXPORT_SAMPLES ? node->samples : node->weight;
 }
 
 static bool is_drawn(const struct flame *flame, const struct calltree_node *node)
@@ -208,7 +208,7 @@ static void print_controls(FILE *out, unsigned int y)
 		"<script><![CDATA[\n%s]]></script>\n</svg>\n", y, export_svg_script);
 }
 
-void export_svg(const struct export *export)
+void export_svg(struct export *export)
 {
 	struct calltree *tree = calltree_of_stacks(export->profile, 1U << export->trigger);
 	const struct calltree_node *root = calltree_by_name(tree);
