@@ -10,8 +10,8 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from viewlib import (FUNCTION_NAMES, THREAD_NAMES, assert_harmless, begin, export, hostile, program,
-                     rows, save, simple, view, wall)
+from viewlib import (FUNCTION_NAMES, THREAD_NAMES, assert_harmless, begin, export, hostile,
+                     mostly_idle, program, rows, save, simple, view, wall)
 import synth
 from clitest import contains, equal, main, read, spawn, test, write
 
@@ -48,9 +48,19 @@ def message(data):
     return fields
 
 
-def pprof_stacks():
+def pprof_message():
     profile = message(gzip.decompress(export("pprof", encoding=None).stdout))
-    strings = [text.decode() for text in profile[6]]
+    return profile, [text.decode() for text in profile[6]]
+
+
+def pprof_labels():
+    profile, strings = pprof_message()
+    return [{strings[label[1][0]]: strings[label[2][0]] for label in map(message, sample[3])}
+            for sample in map(message, profile[2])]
+
+
+def pprof_stacks():
+    profile, strings = pprof_message()
     names = {function[1][0]: strings[function[2][0]] for function in map(message, profile[5])}
     places = {place[1][0]: names[message(place[4][0])[1][0]] for place in map(message, profile[4])}
     return [([places[number] for number in varints(sample[1][0])], sample[2])
@@ -221,6 +231,14 @@ def wall_time_is_split_by_state():
     equal([frame[2] for frame in mains], [60, 15, 25])
     equal(len({frame[3] for frame in mains}), 3)
     equal(export("perf").stdout.count(" wall:\n"), 20)
+
+
+@test
+def idle_time_has_its_own_colour_and_label():
+    save(mostly_idle())
+    equal(re.findall(r">(running, \w+|idle)</text>", export("svg").stdout),
+          ["running, user", "idle"])
+    equal([labels["state"] for labels in pprof_labels()], ["running", "idle"])
 
 
 @test

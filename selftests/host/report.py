@@ -10,10 +10,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from viewlib import (THREAD_NAMES, FUNCTION_NAMES, assert_harmless, begin, hostile, program, report,
-                     rows, save, simple, tables, view, wall, words)
+from viewlib import (THREAD_NAMES, FUNCTION_NAMES, assert_harmless, begin, hostile, mostly_idle,
+                     program, report, rows, save, simple, tables, view, wall, words)
 import synth
-from clitest import contains, equal, main, spawn, test
+from clitest import contains, equal, main, of_type, script, spawn, test
 from synth import MS
 
 
@@ -187,6 +187,18 @@ def splits_wall_time_by_state():
     equal(words(text)[-1][:5], ["40.00%", "40.00%", "25.00%", "15.00%", "0.00%"])
     equal(rows("state", "samples", options=["-s", "state", "--state", "blocked,Runnable"]),
           [("sleeping", 10), ("runnable", 3), ("uninterruptible", 2)])
+
+
+@test
+def an_idle_task_is_idle_and_not_running():
+    save(mostly_idle())
+    contains(report().stdout, "Time:      25.00% running, 75.00% idle\n")
+    equal(rows("state", "samples", options=["-s", "state"]), [("idle", 3), ("running", 1)])
+    equal(rows("function", "running", "idle"), [("do_idle", 0, 3 * MS), ("main", MS, 0)])
+    for states, functions in ("running,blocked", [("main",)]), ("idle", [("do_idle",)]):
+        equal(rows("function", options=["--state", states]), functions)
+    equal([sample["state"] for sample in of_type(script("pmusample.pms"), "sample")],
+          ["running", "idle", "idle", "idle"])
 
 
 def counted(sampler):

@@ -67,6 +67,18 @@ def wall():
     return trace
 
 
+def mostly_idle():
+    """Four ticks of 1 ms: one of a program, and three of a CPU's idle task."""
+    app = program("main")
+    kernel = Kernel(Path("kallsyms"), ["do_idle"])
+    trace = begin("cpu-clock", app, frequency=1000)
+    trace.thread(0, 0, "swapper")
+    trace.sample(41, app.stack("main"), period=10**6)
+    for _ in range(3):
+        trace.sample(0, [], kernel.stack("do_idle"), period=10**6, cpu=1)
+    return trace
+
+
 def save(trace, **options):
     trace.save(Path("pmusample.pms"), **options)
 

@@ -22,7 +22,7 @@ const struct cmd_option view_options[] = {
 	{ 't', "tid", "TIDS", "only these threads" },
 	{ OPTION_COMM, "comm", "NAMES", "only threads or processes with these names" },
 	{ 'C', "cpu", "CPUS", "only these CPUs" },
-	{ OPTION_STATE, "state", "STATES", "only threads that were running, runnable or blocked" },
+	{ OPTION_STATE, "state", "STATES", "only threads that were running, runnable, blocked or idle" },
 	{ OPTION_TIME, "time", "RANGE", "only this part of the run, like 1.5,3 or 200ms, or ,2" },
 	{ OPTION_FROM, "from-mark", "VALUE", "only what follows a mark with this value" },
 	{ OPTION_TO, "to-mark", "VALUE", "only what comes before a mark with this value" },
@@ -69,15 +69,19 @@ static void parse_comms(GHashTable **set, char *list)
 
 static void parse_states(uint32_t *states, char *list)
 {
-	enum { BLOCKED = PMUSAMPLE_THREAD_STOPPED + 1 };
-	const char *names[] = { [BLOCKED] = "blocked" };
+	enum { BLOCKED = PMUSAMPLE_THREAD_STOPPED + 1, IDLE };
+	const char *names[] = { [BLOCKED] = "blocked", [IDLE] = "idle" };
+	const uint32_t idle = 1U << TRACE_STATE_IDLE;
 
 	for (unsigned int state = 0; state < BLOCKED; state++)
 		names[state] = trace_state_name(state);
 	for (char *item; (item = list_next(&list));) {
 		unsigned int state = cmd_choose("state", item, names, ARRAY_SIZE(names));
 
-		*states |= state == BLOCKED ? ~0U << PMUSAMPLE_THREAD_SLEEPING : 1U << state;
+		if (state == BLOCKED)
+			*states |= ~0U << PMUSAMPLE_THREAD_SLEEPING & ~idle;
+		else
+			*states |= state == IDLE ? idle : 1U << state;
 	}
 }
 

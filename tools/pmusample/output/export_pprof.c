@@ -146,7 +146,8 @@ static void add_sample(struct pprof *pprof, const struct profile_entry *entry)
 
 		add_label(pprof, sample, column->name, thread_label(text));
 	}
-	if (profile_trigger(profile, entry->trigger)->kind == PMUSAMPLE_KIND_WALL)
+	if (profile_shows_activity(profile_trigger(profile, entry->trigger),
+				   &profile->totals[entry->trigger], entry->activity))
 		add_label(pprof, sample, "state", activity_names[entry->activity]);
 	protobuf_nest(pprof->message, PROFILE_SAMPLE, sample);
 }

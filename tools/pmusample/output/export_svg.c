@@ -48,6 +48,7 @@ static const struct {
 	[CALLTREE_KERNEL] = { "running, kernel", 240, 105, 95, 35 },
 	[CALLTREE_RUNNABLE] = { "runnable", 140, 195, 125, 35 },
 	[CALLTREE_BLOCKED] = { "blocked", 140, 175, 240, 35 },
+	[CALLTREE_IDLE] = { "idle", 205, 205, 230, 15 },
 };
 
 struct flame {

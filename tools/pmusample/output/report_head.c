@@ -132,13 +132,23 @@ static void append_event(GString *text, const struct ranking *ranking)
 		g_string_append_printf(text, "%s events\n", format_count(totals->weight).text);
 }
 
-static void append_activities(GString *text, const struct profile_totals *totals)
+static void append_activities(GString *text, const struct ranking *ranking)
 {
-	begin_line(text, "Time:", "");
-	for (unsigned int i = 0; i < ACTIVITIES; i++)
-		g_string_append_printf(text, "%.2f%% %s%s",
+	const struct profile_totals *totals = &ranking->totals;
+	bool is_time = ranking->trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS, begun = false;
+
+	for (unsigned int i = 0; i < ACTIVITIES; i++) {
+		if (!profile_shows_activity(ranking->trigger, totals, i))
+			continue;
+		if (!begun)
+			begin_line(text, is_time ? "Time:" : "States:", "");
+		g_string_append_printf(text, "%s%.2f%% %s", begun ? ", " : "",
 				       percent(totals->activities[i], totals->weight),
-				       activity_names[i], i + 1 < ACTIVITIES ? ", " : "\n");
+				       activity_names[i]);
+		begun = true;
+	}
+	if (begun)
+		g_string_append_c(text, '\n');
 }
 
 static void append_cuts(GString *text, const struct profile_totals *totals)
@@ -165,8 +175,7 @@ static void append_cuts(GString *text, const struct profile_totals *totals)
 void report_title(GString *text, const struct ranking *ranking)
 {
 	append_event(text, ranking);
-	if (ranking->trigger->kind == PMUSAMPLE_KIND_WALL)
-		append_activities(text, &ranking->totals);
+	append_activities(text, ranking);
 	if (ranking->profile->stacks)
 		append_cuts(text, &ranking->totals);
 	if (ranking->totals.counters) {

@@ -34,8 +34,9 @@ static void print_books(FILE *out, const struct trace_books *books)
 
 static void print_activities(FILE *out, const struct ranking *ranking, const uint64_t *weights)
 {
-	for (unsigned int i = 0; ranking->trigger->kind == PMUSAMPLE_KIND_WALL && i < ACTIVITIES; i++)
-		number(out, activity_names[i], weights[i]);
+	for (unsigned int i = 0; i < ACTIVITIES; i++)
+		if (profile_shows_activity(ranking->trigger, &ranking->totals, i))
+			number(out, activity_names[i], weights[i]);
 }
 
 static void print_counters(FILE *out, const struct ranking *ranking, const struct ranking_row *row)

@@ -128,7 +128,7 @@ static char *ipc_text(const struct ranking *ranking, const struct ranking_row *r
 
 static void add_all_figures(struct grid *grid)
 {
-	static const char *const activities[ACTIVITIES] = { "Running", "Runnable", "Blocked" };
+	static const char *const activities[ACTIVITIES] = { "Running", "Runnable", "Blocked", "Idle" };
 	const struct ranking *ranking = grid->ranking;
 	const struct profile *profile = ranking->profile;
 	const struct trace_config *config = trace_reader_config(profile->reader);
@@ -139,7 +139,8 @@ static void add_all_figures(struct grid *grid)
 	if (profile->stacks)
 		add_figures(grid, "Total", total_text, 0);
 	for (unsigned int i = 0; kind == PMUSAMPLE_KIND_WALL && i < ACTIVITIES; i++)
-		add_figures(grid, activities[i], activity_text, i);
+		if (profile_shows_activity(ranking->trigger, &ranking->totals, i))
+			add_figures(grid, activities[i], activity_text, i);
 	if (kind == PMUSAMPLE_KIND_WALL || kind == PMUSAMPLE_KIND_WAIT)
 		add_figures(grid, "Time", time_text, 0);
 	add_figures(grid, branches ? "Taken" : "Samples", samples_text, 0);

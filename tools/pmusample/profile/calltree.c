@@ -95,6 +95,8 @@ static struct calltree_node *step(struct calltree *tree, struct calltree_node *p
 
 static enum calltree_kind kind_of(const struct profile_entry *entry, bool kernel)
 {
+	if (entry->activity == ACTIVITY_IDLE)
+		return CALLTREE_IDLE;
 	if (entry->activity != ACTIVITY_RUNNING)
 		return entry->activity == ACTIVITY_RUNNABLE ? CALLTREE_RUNNABLE : CALLTREE_BLOCKED;
 	return kernel ? CALLTREE_KERNEL : CALLTREE_USER;

@@ -4,7 +4,7 @@
 #include "profile/deltas.h"
 #include "profile/profile.h"
 
-const char *const activity_names[ACTIVITIES] = { "running", "runnable", "blocked" };
+const char *const activity_names[ACTIVITIES] = { "running", "runnable", "blocked", "idle" };
 
 static const unsigned int cut_ends[CUT_OTHER] = {
 	PMUSAMPLE_STACK_DEPTH, PMUSAMPLE_STACK_FAULT, PMUSAMPLE_STACK_BAD_FRAME,
@@ -91,7 +91,8 @@ static void aim_probe(struct profile *profile, const struct trace_sample *sample
 
 	probe->stack = profile->stacks ? trace_reader_stack(profile->reader) : NULL;
 	probe->trigger = sample->record.trigger;
-	probe->activity = MIN(sample->record.state, ACTIVITY_BLOCKED);
+	probe->activity = sample->record.state == TRACE_STATE_IDLE ?
+			  ACTIVITY_IDLE : MIN(sample->record.state, ACTIVITY_BLOCKED);
 	for (unsigned int i = 0; i < probe->cell_count; i++) {
 		const struct column *column = &columns[profile->columns.ids[i]];
 
@@ -228,6 +229,14 @@ struct cell profile_cell(const struct profile *profile, const struct profile_ent
 			 enum column_id id)
 {
 	return entry->cells[column_list_find(&profile->columns, id)];
+}
+
+bool profile_shows_activity(const struct pmusample_trigger_record *trigger,
+			    const struct profile_totals *totals, enum activity activity)
+{
+	if (trigger->kind == PMUSAMPLE_KIND_WALL && activity != ACTIVITY_IDLE)
+		return true;
+	return totals->activities[ACTIVITY_IDLE] && totals->activities[activity];
 }
 
 uint64_t profile_cut_stacks(const struct profile_totals *totals)

@@ -10,7 +10,7 @@
 
 #define PROFILE_MAX_GAPS	8
 
-enum activity { ACTIVITY_RUNNING, ACTIVITY_RUNNABLE, ACTIVITY_BLOCKED, ACTIVITIES };
+enum activity { ACTIVITY_RUNNING, ACTIVITY_RUNNABLE, ACTIVITY_BLOCKED, ACTIVITY_IDLE, ACTIVITIES };
 
 extern const char *const activity_names[ACTIVITIES];
 
@@ -78,6 +78,9 @@ const struct pmusample_trigger_record *profile_trigger(const struct profile *pro
 struct cell profile_cell(const struct profile *profile, const struct profile_entry *entry,
 			 enum column_id id);
 
+/* Whether a view of these samples shows the share of @activity. */
+bool profile_shows_activity(const struct pmusample_trigger_record *trigger,
+			    const struct profile_totals *totals, enum activity activity);
 uint64_t profile_cut_stacks(const struct profile_totals *totals);
 
 static inline double percent(uint64_t part, uint64_t whole)

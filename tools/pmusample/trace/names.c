@@ -50,6 +50,8 @@ const char *trace_filter_name(unsigned int filter)
 
 const char *trace_state_name(unsigned int state)
 {
+	if (state == TRACE_STATE_IDLE)
+		return "idle";
 	return WORD(state, "running", "runnable", "sleeping", "uninterruptible", "stopped");
 }
 

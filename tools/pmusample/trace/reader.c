@@ -206,6 +206,8 @@ static void take_sample(struct trace_reader *reader, const struct pmusample_reco
 		sample->record.record.time = record->time;
 		sample->record.cpu = repeat->cpu;
 	}
+	if (!sample->record.tid)
+		sample->record.state = TRACE_STATE_IDLE;
 	sample->trigger = &decoder->config.triggers[sample->record.trigger];
 	sample->action = &decoder->config.actions[sample->record.action];
 	name_thread(reader);

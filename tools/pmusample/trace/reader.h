@@ -87,7 +87,8 @@ struct trace_sections {
 
 /**
  * struct trace_sample - one sample, valid until the next event
- * @record: its fixed fields; for a repeat, with the repeat's time and CPU
+ * @record: its fixed fields; for a repeat, with the repeat's time and CPU.
+ *	An idle task has the state TRACE_STATE_IDLE
  * @repeat_of: for a repeat, the time of the sample that it repeats; else 0
  * @trigger: never NULL
  * @action: never NULL
