@@ -193,11 +193,36 @@ def folded_survives_any_name():
 @test
 def pprof_has_both_counts_and_weights():
     save(simple())
-    equal(pprof_stacks(), [(["hot", "work", "work", "main"], [3, 12000]),
-                           (["cold", "main"], [6, 3000]),
-                           (["vfs_read", "entry", "read", "work", "main"], [1, 1000])])
+    equal(pprof_stacks(), [(["hot", "work", "work", "main"], [3, 7_500_000, 12000]),
+                           (["cold", "main"], [6, 1_875_000, 3000]),
+                           (["vfs_read", "entry", "read", "work", "main"], [1, 625_000, 1000])])
     save(hostile())
     equal([values for _, values in pprof_stacks()], [[1, 1000]] * PAIRS)
+
+
+@test
+def pprof_has_the_types_that_stores_look_for():
+    cpu, wall_time, off = "cpu/nanoseconds", "wall/nanoseconds", "offcpu/nanoseconds"
+    for event, rate, types, period in (
+        ("cpu-clock", {"frequency": 100}, [cpu], 10**7),
+        ("timer", {"period": 5 * 10**6}, [cpu], 5 * 10**6),
+        ("cycles", {"frequency": 999}, [cpu, "cycles/count"], 1_001_001),
+        ("cpu/cpu-cycles/u", {"frequency": 100}, [cpu, "cpu/cpu-cycles/u/count"], 10**7),
+        ("cycles", {"period": 4000}, ["cycles/count"], 4000),
+        ("cache-misses", {"frequency": 999}, ["cache-misses/count"], 4000),
+        ("wall", {"frequency": 50}, [wall_time], 2 * 10**7),
+        ("wait", {"period": 10**7}, [off], 1),
+    ):
+        one_trigger(event, [("a", 3000), ("b", 5000)], **rate)
+        profile, strings = pprof_message()
+        equal([f"{strings[kind[1][0]]}/{strings[kind[2][0]]}"
+               for kind in map(message, profile[1] + profile[11])],
+              ["samples/count", *types, types[0]])
+        equal((event, profile[12]), (event, [period]))
+        equal([(len(values), values[-1]) for _, values in pprof_stacks()],
+              [(1 + len(types), 3000), (1 + len(types), 5000)])
+        equal(pprof_labels()[0], {"comm": "app", "pid": "41", "tid": "41",
+                                  **({"state": "running"} if event == "wall" else {})})
 
 
 @test

@@ -7,6 +7,7 @@
 #include "output/protobuf.h"
 #include "output/report.h"
 #include "util/text.h"
+#include "util/util.h"
 
 /* The numbers of the fields, by message. */
 enum {
@@ -34,6 +35,7 @@ struct pprof {
 	GStringChunk *texts;
 	GHashTable *strings, *functions;	/* by a pointer into @texts */
 	GHashTable *mappings, *locations;	/* by the reader's pointer */
+	double ns_per_cycle;			/* 0 unless CPU time is estimated */
 };
 
 /* Sets @id, and returns whether it is new. Ids count from 1. */
@@ -139,6 +141,9 @@ static void add_sample(struct pprof *pprof, const struct profile_entry *entry)
 			protobuf_varint(packed, location_id(pprof, stack->frames[i]));
 	protobuf_nest(sample, SAMPLE_LOCATIONS, packed);
 	protobuf_number(sample, SAMPLE_VALUES, entry->samples);
+	if (pprof->ns_per_cycle)
+		protobuf_number(sample, SAMPLE_VALUES,
+				(uint64_t)((double)entry->weight * pprof->ns_per_cycle + 0.5));
 	protobuf_number(sample, SAMPLE_VALUES, entry->weight);
 	for (unsigned int i = 0; i < profile->columns.count; i++) {
 		const struct column *column = &columns[profile->columns.ids[i]];
@@ -162,23 +167,59 @@ static void add_value_type(struct pprof *pprof, unsigned int field, const char *
 	protobuf_nest(pprof->message, field, value);
 }
 
+/* Stores choose a profile's kind by these names, which are those of their own agents. */
+static const char *time_type(const struct pmusample_trigger_record *trigger)
+{
+	if (trigger->kind == PMUSAMPLE_KIND_WALL)
+		return "wall";
+	return trigger->kind == PMUSAMPLE_KIND_WAIT ? "offcpu" : "cpu";
+}
+
+static void add_types(struct pprof *pprof, const struct pmusample_trigger_record *trigger)
+{
+	const struct profile_totals *totals = &pprof->profile->totals[trigger->id];
+	bool is_time = trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS;
+	bool is_timed = is_time || (trigger->frequency && trace_event_is_cycles(trigger->name));
+	uint64_t period = trigger->period;
+
+	/* A wait's period is only its threshold: every nanosecond of a longer wait is counted. */
+	if (trigger->kind == PMUSAMPLE_KIND_WAIT)
+		period = 1;
+	else if (trigger->frequency)
+		period = is_timed ? NSEC_PER_SEC / trigger->frequency :
+				    totals->weight / MAX(totals->samples, 1);
+	/* The time that the samples stand for is shared out by cycles, to keep report's shares. */
+	if (is_timed && !is_time)
+		pprof->ns_per_cycle = (double)MAX(period * totals->samples, 1) /
+				      (double)MAX(totals->weight, 1);
+
+	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
+	if (is_timed) {
+		add_value_type(pprof, PROFILE_SAMPLE_TYPE, time_type(trigger), "nanoseconds");
+		add_value_type(pprof, PROFILE_PERIOD_TYPE, time_type(trigger), "nanoseconds");
+	} else {
+		add_value_type(pprof, PROFILE_PERIOD_TYPE, trigger->name, "count");
+	}
+	if (!is_time)
+		add_value_type(pprof, PROFILE_SAMPLE_TYPE, trigger->name, "count");
+	protobuf_number(pprof->message, PROFILE_PERIOD, MAX(period, 1));
+}
+
 static void add_head(struct pprof *pprof, const struct pmusample_trigger_record *trigger)
 {
 	struct trace_reader *reader = pprof->profile->reader;
 	const struct pmusample_header_record *header = &trace_reader_config(reader)->header;
 	const struct trace_books *books = trace_reader_books(reader);
-	const char *unit = trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS ? "nanoseconds" : "count";
 	g_autoptr(GString) head = g_string_new(NULL);
 	g_auto(GStrv) lines = NULL;
 
-	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "samples", "count");
-	add_value_type(pprof, PROFILE_SAMPLE_TYPE, trigger->name, unit);
-	add_value_type(pprof, PROFILE_PERIOD_TYPE, trigger->name, unit);
-	protobuf_number(pprof->message, PROFILE_PERIOD, trigger->period);
+	add_types(pprof, trigger);
 	protobuf_number(pprof->message, PROFILE_TIME,
 			header->realtime + books->begin - header->record.time);
 	protobuf_number(pprof->message, PROFILE_DURATION, books->end - MIN(books->begin, books->end));
 	report_head(head, pprof->profile);
+	if (pprof->ns_per_cycle)
+		g_string_append(head, "CPU time:  estimated from the number of samples and their frequency\n");
 	lines = g_strsplit(g_strchomp(head->str), "\n", 0);
 	for (char **line = lines; *line; line++)
 		protobuf_number(pprof->message, PROFILE_COMMENT, string_index(pprof, *line));

@@ -179,34 +179,18 @@ GPtrArray *rankings_new(const struct profile *profile, enum ranking_order order)
 	return rankings;
 }
 
-/* By any spelling, as in "cycles:u" or "armv8_pmuv3/cpu_cycles/". */
-static bool counts(const struct pmusample_counter_record *counter, const char *const *names)
-{
-	const char *slash = strchr(counter->name, '/');
-	const char *name = slash && slash[1] && !strchr(counter->name, '=') ? slash + 1 :
-									      counter->name;
-	size_t length = strcspn(name, ":/");
-
-	for (; *names; names++)
-		if (strlen(*names) == length && !g_ascii_strncasecmp(name, *names, length))
-			return true;
-	return false;
-}
-
 double ranking_row_ipc(const struct ranking *ranking, const struct ranking_row *row)
 {
-	static const char *const instructions[] = { "instructions", "inst_retired", NULL };
-	static const char *const cycles[] = { "cycles", "cpu-cycles", "cpu_cycles", NULL };
 	const struct trace_config *config = trace_reader_config(ranking->profile->reader);
 	const struct pmusample_counter_record *counters = config->counters;
 	unsigned int present = ranking->totals.counters;
 
 	for (unsigned int i = 0; i < config->counter_count; i++) {
-		if (!(present >> i & 1) || !counts(&counters[i], instructions))
+		if (!(present >> i & 1) || !trace_event_is_instructions(counters[i].name))
 			continue;
 		/* The two must cover the same modes. */
 		for (unsigned int c = 0; c < config->counter_count; c++)
-			if (row->counters[c] && counts(&counters[c], cycles) &&
+			if (row->counters[c] && trace_event_is_cycles(counters[c].name) &&
 			    counters[c].record.flags == counters[i].record.flags)
 				return (double)row->counters[i] / (double)row->counters[c];
 	}
