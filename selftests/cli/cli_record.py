@@ -208,7 +208,19 @@ def options_add_samplers():
 
     equal(sections("-s", "none", "-g"), {"kstack", "ustack"})
     contains(sections("--call-graph", "dwarf,4096"), "thread", "kstack", "stackcopy")
-    contains(sections("--counters", "page-faults"), "counters", "thread_counters")
+    equal(sections("-s", "none", "--counters", "page-faults"), {"counters", "thread_counters"})
+
+
+@test
+def each_trigger_gets_the_samplers_that_it_can_take():
+    pmusample("record", "--raw", "-e", f"{EVENT}/period=5000000/,wall/freq=20/", "-s", "regs,sched",
+              "--counters", "page-faults", BUSY, 200)
+    keys = "regs", "sched", "counters", "thread_counters"
+    equal({(sample["trigger_id"], tuple(key for key in keys if key in sample))
+           for sample in balanced("pmusample.pms")[0]}, {(1, keys), (2, ("sched",))})
+    refused(125, "record -e wall --counters page-faults touch ran", "wall", "sampler counters")
+    refused(125, "record -e wall,wait -s regs touch ran", "wall", "sampler regs")
+    equal(os.listdir(), ["pmusample.pms"])
 
 
 @test

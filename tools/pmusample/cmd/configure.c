@@ -49,7 +49,7 @@ static int run_action(int argc, char **argv)
 	if (remove)
 		cmd_check(control_remove_action(&control, plan.action.id));
 	else
-		plan_set_action(&plan, &control);
+		plan_set_action(&plan, &control, plan.action.id, plan_samplers(&plan));
 	control_close(&control);
 	return EXIT_SUCCESS;
 }

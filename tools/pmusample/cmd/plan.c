@@ -10,6 +10,7 @@
 
 /* A copy of the stack makes a sample some twenty times as large. */
 #define STACKCOPY_RING_SIZE	(4 << 20)
+#define COUNTER_SAMPLERS	(PMUSAMPLE_SAMPLER(COUNTERS) | PMUSAMPLE_SAMPLER(THREAD_COUNTERS))
 #define SESSION_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 enum {
@@ -207,9 +208,46 @@ void plan_add_triggers(struct plan *plan, struct control *control, int *ids)
 	}
 }
 
+static uint64_t samplers_refused_by(const struct event *event)
+{
+	uint64_t refused = event_is_hardware(event) ? 0 : PMUSAMPLE_SAMPLER(BRANCHES);
+
+	if (event->kind == PMUSAMPLE_KIND_WALL || event->kind == PMUSAMPLE_KIND_WAIT)
+		refused |= PMUSAMPLE_SAMPLER(REGS);
+	if (event->kind == PMUSAMPLE_KIND_WALL)
+		refused |= COUNTER_SAMPLERS;
+	return refused;
+}
+
+/* Triggers that take the same samplers share an action. */
+static void add_actions_and_triggers(const struct plan *plan, struct control *control)
+{
+	uint64_t actions[PMUSAMPLE_MAX_TRIGGERS], refused_by_all = UINT64_MAX;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < plan->event_count; i++)
+		refused_by_all &= samplers_refused_by(&plan->events[i]);
+	for (unsigned int i = 0; i < plan->event_count; i++) {
+		struct trigger trigger = make_trigger(plan, i);
+		/* A sampler that none can take stays in, so that the module refuses it by name. */
+		uint64_t left_out = samplers_refused_by(&trigger.event) & ~refused_by_all;
+		uint64_t samplers = plan_samplers(plan) & ~left_out;
+		unsigned int index = 0;
+
+		while (index < count && actions[index] != samplers)
+			index++;
+		trigger.action = index + 1;
+		if (index == count) {
+			actions[count++] = samplers;
+			plan_set_action(plan, control, trigger.action, samplers);
+		}
+		cmd_check(control_add_trigger(control, &trigger));
+	}
+}
+
 static bool wants(const struct plan *plan, uint64_t samplers)
 {
-	return (plan->action.samplers | plan->samplers_added) & samplers;
+	return plan_samplers(plan) & samplers;
 }
 
 /* Only an event that the user did not name gives way to another. */
@@ -218,6 +256,8 @@ static void add_default_trigger(struct plan *plan, struct control *control)
 	struct trigger trigger;
 	int id;
 
+	plan->action.id = 1;
+	plan_set_action(plan, control, plan->action.id, plan_samplers(plan));
 	plan_add_events(plan, "cycles");
 	trigger = make_trigger(plan, 0);
 	id = control_add_trigger(control, &trigger);
@@ -233,19 +273,14 @@ static void add_default_trigger(struct plan *plan, struct control *control)
 
 void plan_start(struct plan *plan, struct control *control)
 {
-	int ids[PMUSAMPLE_MAX_TRIGGERS];
-
-	plan->action.id = 1;
 	if (plan->jitter && !plan->event_count)
 		plan_add_events(plan, "timer");
-	if (plan->run.counter_count && !plan->samplers_named && !has_kind(plan, PMUSAMPLE_KIND_WALL))
-		plan->samplers_added |= PMUSAMPLE_SAMPLER(COUNTERS) |
-					PMUSAMPLE_SAMPLER(THREAD_COUNTERS);
+	if (plan->run.counter_count && !wants(plan, COUNTER_SAMPLERS))
+		plan->samplers_added |= COUNTER_SAMPLERS;
 	if (!plan->run.ring_size && wants(plan, PMUSAMPLE_SAMPLER(STACKCOPY)))
 		plan->run.ring_size = STACKCOPY_RING_SIZE;
-	plan_set_action(plan, control);
 	if (plan->event_count)
-		plan_add_triggers(plan, control, ids);
+		add_actions_and_triggers(plan, control);
 	else
 		add_default_trigger(plan, control);
 	cmd_check(control_start(control, &plan->run));

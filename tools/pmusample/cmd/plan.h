@@ -36,6 +36,9 @@ bool plan_option(struct plan *plan, int key);
 /* The same for the action's options alone. */
 bool plan_action_option(struct plan *plan, int key);
 
+/* The samplers that the options ask for, with the defaults. */
+uint64_t plan_samplers(const struct plan *plan);
+
 /* Add a list of events. An unknown one is a failure. */
 void plan_add_events(struct plan *plan, const char *list);
 void plan_add_counters(struct plan *plan, const char *list);
@@ -44,10 +47,14 @@ void plan_follow(struct plan *plan, int pid);
 
 /* These exit on failure. The first checks that the options suit the events. */
 void plan_check(const struct plan *plan);
-void plan_set_action(struct plan *plan, struct control *control);
+void plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
+		     uint64_t samplers);
 /* Adds all of the triggers or none, and gives their ids. */
 void plan_add_triggers(struct plan *plan, struct control *control, int *ids);
-/* Both of those in a private session, with the default event if need be, and then start. */
+/*
+ * Configure a private session, with the default event if need be, and start it.
+ * Each trigger gets an action with those of the samplers that it can take.
+ */
 void plan_start(struct plan *plan, struct control *control);
 
 /* For verbs whose only option is -S: parse it, and connect. */

@@ -211,14 +211,22 @@ void plan_follow(struct plan *plan, int pid)
 	action->ids[action->id_count++] = pid;
 }
 
-void plan_set_action(struct plan *plan, struct control *control)
+uint64_t plan_samplers(const struct plan *plan)
+{
+	uint64_t samplers = plan->action.samplers | plan->samplers_added;
+
+	if (plan->samplers_named)
+		return samplers;
+	return samplers | DEFAULT_STATE | (samplers & PMUSAMPLE_SAMPLER(STACKCOPY) ? 0 : STACKS);
+}
+
+void plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
+		     uint64_t samplers)
 {
 	struct action action = plan->action;
 
-	action.samplers |= plan->samplers_added;
-	if (!plan->samplers_named)
-		action.samplers |= DEFAULT_STATE |
-				   (action.samplers & PMUSAMPLE_SAMPLER(STACKCOPY) ? 0 : STACKS);
+	action.id = id;
+	action.samplers = samplers;
 	if (action.branch_filter && !(action.branch_filter & ~PERF_SAMPLE_BRANCH_PLM_ALL))
 		action.branch_filter |= PERF_SAMPLE_BRANCH_ANY;
 	cmd_check(control_set_action(control, &action));
