@@ -127,14 +127,14 @@ bool capture_copy(struct capture *capture, uint64_t deadline)
 	return ended;
 }
 
-static void tell_result(const struct capture *capture, const struct trace_books *books)
+static void tell_result(const struct capture *capture, const struct trace_books *books,
+			uint64_t size)
 {
 	const struct pmusample_books *total = &books->total;
 
 	cmd_note("wrote %s samples of %s to %s (%s)", format_count(total->delivered).text,
 		 format_duration(books->end - books->begin).text,
-		 sink_is_stdout(&capture->sink) ? "standard output" : capture->sink.path,
-		 format_size(sink_size(&capture->sink)).text);
+		 capture->sink.file.path, format_size(size).text);
 	if (!total->delivered && trace_books_filtered(total))
 		cmd_note("all %s firings were filtered out", format_count(total->fired).text);
 }
@@ -143,6 +143,7 @@ int capture_finish(struct capture *capture)
 {
 	struct trace_books books;
 	struct account account;
+	uint64_t size;
 	bool flawed;
 	int err;
 
@@ -153,11 +154,14 @@ int capture_finish(struct capture *capture)
 	if (account_fetch(&account, &capture->control) && capture->owner)
 		cmd_fail("%s", error_text());
 	err = sink_finish(&capture->sink, &books);
-	if (err == -EPIPE)
+	capture->pipe_closed = err == -EPIPE;
+	if (capture->pipe_closed)
 		return watch_finish(&capture->watch, false);
-	if (!err && !capture->quiet)
-		tell_result(capture, &books);
+	size = sink_size(&capture->sink);
+	/* NFS reports a failed write only at the close. */
 	err = err ?: sink_close(&capture->sink);
+	if (!err && !capture->quiet)
+		tell_result(capture, &books, size);
 	/* The owner's run may span several files. */
 	flawed = account_warn(&account, capture->owner ? &account.totals : &books);
 	account_free(&account);

@@ -34,7 +34,7 @@ static int save(int argc, char **argv, bool dump)
 	static struct plan plan;
 	struct session session;
 	bool thaw = false;
-	int key;
+	int key, status;
 
 	capture.sink.path = isatty(STDOUT_FILENO) ? DEFAULT_TRACE : "-";
 	while ((key = cmd_next_option(argc, argv))) {
@@ -54,9 +54,11 @@ static int save(int argc, char **argv, bool dump)
 	/* A dump ends by itself, and Ctrl-C must not cut it. */
 	capture.ending = dump;
 	capture_copy(&capture, WATCH_NEVER);
+	status = capture_finish(&capture);
+	/* Thawing overwrites what was frozen, so it waits until the file is safe. */
 	if (thaw && session.flags & PMUSAMPLE_SESSION_FROZEN && !capture.pipe_closed)
 		cmd_check(control_thaw(&capture.control));
-	return capture_finish(&capture);
+	return status;
 }
 
 static const struct cmd_option drain_options[] = {

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/view.h"
 #include "output/export.h"
+#include "util/access.h"
+#include "util/error.h"
+#include "util/outfile.h"
 #include "util/units.h"
 
 #define SVG_MIN_PERCENT	0.01
@@ -38,6 +43,7 @@ struct job {
 	struct export export;
 	const struct format *format;
 	const char *path;	/* NULL for standard output */
+	struct outfile file;
 };
 
 static const struct format *format_by_name(const char *word)
@@ -85,24 +91,45 @@ static void parse_option(struct job *job, int key)
 	}
 }
 
-static void refuse_to_overwrite(const char *input, const char *output)
+/* A file that is mounted by itself, or is in a read-only folder, can only be written in place. */
+static bool is_irreplaceable(const char *path)
 {
-	struct stat from, to;
+	g_autofree char *folder = g_path_get_dirname(path);
+	struct statx status;
 
-	if (!(strcmp(input, "-") ? stat(input, &from) : fstat(STDIN_FILENO, &from)) &&
-	    !stat(output, &to) && S_ISREG(to.st_mode) &&
-	    from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-		cmd_fail("%s is the trace itself: give -o another name", output);
+	return !statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE, &status) &&
+	       S_ISREG(status.stx_mode) &&
+	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT || eaccess(folder, W_OK));
 }
 
-/* As late as can be, so that a bad input leaves an earlier file alone. */
-static FILE *output(struct job *job)
+/*
+ * The file stays a draft until it is whole, so that a failure leaves an earlier one alone.
+ * It tells as much as the trace does, so it is private unless the trace is public.
+ */
+static void open_output(struct job *job)
 {
-	if (!job->export.out)
-		job->export.out = job->path ? fopen(job->path, "we") : stdout;
+	struct stat trace, earlier;
+	bool public;
+
+	job->export.out = stdout;
+	if (!job->path)
+		return;
+	if (fstat(trace_reader_fd(job->view.input.reader), &trace))
+		cmd_fail("%s: %m", job->view.input.path);
+	if (!stat(job->path, &earlier) && S_ISREG(earlier.st_mode)) {
+		if (trace.st_dev == earlier.st_dev && trace.st_ino == earlier.st_ino)
+			cmd_fail("%s is the trace itself: give -o another name", job->path);
+		if (eaccess(job->path, W_OK))
+			cmd_check(access_error(errno, "write", job->path, job->path));
+	}
+	public = S_ISREG(trace.st_mode) && trace.st_mode & S_IROTH && !sudo_user();
+	if (is_irreplaceable(job->path))
+		cmd_check(outfile_open_in_place(&job->file, job->path));
+	else
+		cmd_check(outfile_open(&job->file, job->path, public ? 0666 : 0600));
+	job->export.out = fdopen(fcntl(job->file.fd, F_DUPFD_CLOEXEC, 0), "w");
 	if (!job->export.out)
 		cmd_fail("%s: %m", job->path);
-	return job->export.out;
 }
 
 static noreturn void cannot_write(const struct job *job)
@@ -110,9 +137,23 @@ static noreturn void cannot_write(const struct job *job)
 	cmd_fail("%s: %m", job->path ?: "standard output");
 }
 
+static void close_output(struct job *job)
+{
+	if (fflush(job->export.out) || ferror(job->export.out) ||
+	    (job->path && fclose(job->export.out)))
+		cannot_write(job);
+	if (!job->path)
+		return;
+	if (outfile_place(&job->file, OUTFILE_REPLACE))
+		cmd_note("%s", error_text());
+	if (cmd_check(outfile_confirm(&job->file)))
+		cmd_note("%s", error_text());
+	cmd_check(outfile_close(&job->file));
+}
+
 static uint64_t stream_samples(struct job *job)
 {
-	struct perf_text *text = NULL;
+	struct perf_text *text = perf_text_new(job->export.out);
 	struct trace_event event;
 	uint64_t samples = 0;
 	bool chosen;
@@ -120,13 +161,16 @@ static uint64_t stream_samples(struct job *job)
 	while (view_next(&job->view, &event, &chosen)) {
 		if (!chosen)
 			continue;
-		text = text ?: perf_text_new(output(job));
+		/* The text of a live input can be followed as it grows. */
+		if (!samples && job->path && trace_reader_progress(job->view.input.reader) < 0 &&
+		    outfile_place(&job->file, OUTFILE_REPLACE))
+			cmd_note("%s", error_text());
 		perf_text_add(text, event.sample);
 		if (ferror_unlocked(job->export.out))
 			cannot_write(job);
 		samples++;
 	}
-	g_clear_pointer(&text, perf_text_free);
+	perf_text_free(text);
 	return samples;
 }
 
@@ -150,7 +194,6 @@ static uint64_t fold_samples(struct job *job)
 		profile_add(profile, &event, chosen);
 	job->export.profile = profile;
 	job->export.trigger = MAX(g_bit_nth_lsf(job->view.selection.triggers, -1), 0);
-	output(job);
 	job->format->write(&job->export);
 	if (job->export.unit > 1)
 		tell_unit(&job->export);
@@ -163,6 +206,7 @@ static int export_run(int argc, char **argv)
 {
 	struct job job = { .view = VIEW_INIT, .export.min_percent = SVG_MIN_PERCENT };
 	bool terminal;
+	int status;
 
 	for (int key; (key = cmd_next_option(argc, argv));)
 		parse_option(&job, key);
@@ -173,13 +217,13 @@ static int export_run(int argc, char **argv)
 	job.view.one_trigger = true;
 	job.view.quiet = terminal && !job.format->write;
 	view_open(&job.view, argc, argv);
-	if (job.path)
-		refuse_to_overwrite(job.view.input.path ?: DEFAULT_TRACE, job.path);
+	open_output(&job);
 	if (!(job.format->write ? fold_samples(&job) : stream_samples(&job)))
 		cmd_note("there are no samples to export");
-	if (fflush(output(&job)) || ferror(job.export.out) || (job.path && fclose(job.export.out)))
-		cannot_write(&job);
-	return view_close(&job.view);
+	close_output(&job);
+	status = view_close(&job.view);
+	/* Whoever goes on to read the name that they gave must not get another file. */
+	return job.path && strcmp(job.file.path, job.path) != 0 ? cmd_failure_status : status;
 }
 
 const struct verb export_verb = {

@@ -27,6 +27,7 @@ static void open_next(struct series *series, struct sink *sink)
 		cmd_fail("cannot write %s: %s", series->base, strerror(ENAMETOOLONG));
 	snprintf(series->part, sizeof(series->part), "%s.part", series->name);
 	sink->path = series->part;
+	sink->finished_path = series->name;
 	sink_open(sink);
 }
 
@@ -51,10 +52,8 @@ static char *count_file(struct series *series)
 }
 
 /* Whoever collects the files may have taken the oldest already. */
-static int publish(const struct series *series, const char *oldest)
+static int remove_oldest(const char *oldest)
 {
-	if (rename(series->part, series->name))
-		return error_set(errno, "cannot rename %s: %m", series->part);
 	if (oldest && unlink(oldest) && errno != ENOENT)
 		return error_set(errno, "cannot remove %s: %m", oldest);
 	return 0;
@@ -92,9 +91,9 @@ static void hand_over(struct series *series, struct capture *capture)
 	watch_disown();
 	cmd_check(sink_finish(&capture->sink, &books));
 	cmd_check(sink_close(&capture->sink));
-	cmd_check(publish(series, oldest));
+	cmd_check(remove_oldest(oldest));
 	if (trace_books_lost(&books.total) || books.total.throttle_episodes || books.lifecycle_lost)
-		cmd_note("%s has gaps (see 'pmusample report')", series->name);
+		cmd_note("%s has gaps (see 'pmusample report')", capture->sink.file.path);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -129,10 +128,9 @@ int series_record(struct series *series, struct capture *capture)
 			due += series->every;
 	}
 	reap_finisher(series, 0);
-	capture->sink.path = series->name;
 	status = capture_finish(capture);
 	oldest = count_file(series);
-	cmd_check(publish(series, oldest));
+	cmd_check(remove_oldest(oldest));
 	free(oldest);
 	return series->failed ? cmd_failure_status : status;
 }

@@ -3,18 +3,17 @@
 #ifndef CMD_SINK_H
 #define CMD_SINK_H
 
-#include <limits.h>
-
 #include "cmd/cmd.h"
 #include "trace/writer.h"
+#include "util/outfile.h"
 
 /* Start it as all zero. */
 struct sink {
 	const char *path;		/* as the user gave it */
+	const char *finished_path;	/* if set, it is renamed to this once it is finished */
 	struct trace_writer_options options;
 	struct trace_writer *writer;	/* from the first byte on */
-	int fd;
-	char place[PATH_MAX];		/* where the file goes at its first byte */
+	struct outfile file;		/* its path is the one to tell the user */
 };
 
 /* -z, --lines and --raw. Each verb has its own row for -o. */
@@ -27,7 +26,7 @@ void sink_open(struct sink *sink);
 /* Returns false if the output is a pipe that has been closed. */
 bool sink_write(struct sink *sink, const void *data, size_t size);
 uint64_t sink_size(const struct sink *sink);
-/* Append the names. @books is filled even on failure. */
+/* Append the names, and see that the file is still there. @books is filled even on failure. */
 int sink_finish(struct sink *sink, struct trace_books *books);
 int sink_close(struct sink *sink);
 

@@ -101,15 +101,16 @@ const char *trace_register_name(unsigned int machine, unsigned int number)
 
 static bool starts_with_event(const char *text, const char *event)
 {
-	return strcspn(text, ":/,") == strlen(event) && !strncasecmp(text, event, strlen(event));
+	return strcspn(text, ":/") == strlen(event) && !strncasecmp(text, event, strlen(event));
 }
 
-/* The event comes first, or after its PMU and a slash. */
+/* The event comes first, or after its PMU and a slash if no term changes its meaning. */
 static bool is_event(const char *name, const char *event)
 {
 	const char *slash = strchr(name, '/');
 
-	return starts_with_event(name, event) || (slash && starts_with_event(slash + 1, event));
+	return starts_with_event(name, event) ||
+	       (slash && !strchr(name, '=') && starts_with_event(slash + 1, event));
 }
 
 bool trace_event_is_cycles(const char *name)

@@ -11,6 +11,7 @@
 #include "symbols/store.h"
 #include "trace/decoder.h"
 #include "trace/stack.h"
+#include "util/access.h"
 #include "util/error.h"
 
 struct trace_reader {
@@ -79,7 +80,9 @@ static int check_options(const struct trace_options *options)
 	struct stat status;
 
 	if (options->kallsyms && access(options->kallsyms, R_OK))
-		return error_set(errno, "--kallsyms %s: %m", options->kallsyms);
+		return errno == EACCES ?
+		       access_error(errno, "read", options->kallsyms, options->kallsyms) :
+		       error_set(errno, "--kallsyms %s: %m", options->kallsyms);
 	if (options->symfs && stat(options->symfs, &status))
 		return error_set(errno, "--symfs %s: %m", options->symfs);
 	if (options->symfs && !S_ISDIR(status.st_mode))
@@ -128,6 +131,8 @@ int trace_reader_open(struct trace_reader **reader, const char *path,
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0 && errno == ENOENT && !strcmp(path, PMUSAMPLE_DEVICE))
 		return error_set(ENOENT, "%s: the module is not loaded", path);
+	if (fd < 0 && errno == EACCES)
+		return access_error(errno, "read", path, path);
 	if (fd < 0)
 		return error_set(errno, "%s: %m", path);
 	fcntl(fd, F_SETFL, O_NONBLOCK);
