@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!file)
 		return 0;
-	jit_parse(file, &functions, &names);
+	jit_parse(file, size % 2, &functions, &names);
 	for (size_t i = 0; i < functions.count; i++) {
 		const struct range *function = &functions.items[i];
 

@@ -293,10 +293,63 @@ def a_jit_map_is_read_as_programs_write_it():
     os.mkdir("tmp")
     Path("tmp/perf-9.map").write_bytes(
         b"1000 10 LazyCompile:*a b.js:1\r\n0x1010 0x10  two\n\nrubbish\n1020 10\n-1030 10 x\n"
-        b"1040 10 old\n1048 10 new\n1060 10 same\n1060 10 same\n1070 10 tor")
+        b"1040 10 old\n1048 10 new\n1060 10 same\n1060 10 same\n1070 10 last")
     path = jit_trace(9, range(0x1000, 0x1080, 0x10)).save("x.pms")
     equal(leaves(path, "--symfs", "."),
-          ["LazyCompile:*a b.js:1", "two", None, None, None, None, "same", None])
+          ["LazyCompile:*a b.js:1", "two", None, None, None, None, "same", "last"])
+    contains(pmusample("script", "-i", path, "--symfs", ".").stderr, "perf-9.map: ignored 3 lines")
+
+
+def as_people_save_it(text):
+    """Forms that must give the same result as the text itself."""
+    for end in "\n", "\r\n", "\r", " \n", "\n \n", "\n\t":
+        yield text.replace("\n", end).encode()
+    yield text.replace("\n", "\r\n").encode("utf-8-sig")
+    yield text.rstrip().encode()
+    yield text.replace(" ", "\t").encode()
+    yield text.replace(" ", "  ").encode()
+
+
+@test
+def a_jit_map_is_read_as_people_save_it():
+    os.mkdir("tmp")
+    file, text = Path("tmp/perf-9.map"), f"1000 10 café\n1010 10 {'n' * 20000}\n1020 10 last\n"
+    path = jit_trace(9, [0x1000, 0x1010, 0x1020]).save("x.pms")
+    for data in as_people_save_it(text):
+        file.write_bytes(data)
+        equal(leaves(path, "--symfs", "."), ["café", "n" * 4095, "last"])
+    for data, reason in (text.encode("utf-16"), "in UTF-8 text"), (b"", "it is empty"):
+        file.write_bytes(data)
+        unknown_because(path, reason, "--symfs", ".")
+
+
+@test
+def kallsyms_is_read_as_people_save_it():
+    trace, text = new_trace(), KALLSYMS.replace("\r", "").split("\n", 1)[1]
+    for address in 0x81000000, 0x81000110, 0xc0010010:
+        trace.sample(1, [], [0xffffffff << 32 | address])
+    path = trace.save("x.pms")
+    for data in as_people_save_it(text):
+        Path("copy").write_bytes(data)
+        equal([(sample["sym"], sample["file"]) for sample in samples(path, "--kallsyms", "copy")],
+              [("_stext", "[kernel.kallsyms]"), ("schedule", "[kernel.kallsyms]"),
+               ("other", "[stay]")])
+    by_name = "\n".join(sorted(text.splitlines(), key=lambda line: line.split()[2]))
+    for data, reason in (text.encode("utf-16"), "in UTF-8 text"), (by_name.encode(), "sort it"):
+        Path("copy").write_bytes(data)
+        unknown_because(path, reason, "--kallsyms", "copy")
+    write("copy", text.replace("T schedule", "schedule"))
+    contains(pmusample("script", "-i", path, "--kallsyms", "copy").stderr, "copy: ignored 1 line")
+
+
+@test
+def the_unfinished_last_line_of_a_jit_is_not_a_name():
+    pid = NO_PID + os.getpid()
+    path = jit_trace(pid, [0x1000, 0x1010], this_boot=True).save("x.pms")
+    write(f"/tmp/perf-{pid}.map", "1000 10 whole\n1010 10 tor")
+    defer(os.unlink, f"/tmp/perf-{pid}.map")
+    equal(leaves(path), ["whole", None])
+    contains(pmusample("script", "-i", path).stderr, "ignored 1 line")
 
 
 @test

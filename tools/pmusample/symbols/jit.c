@@ -11,6 +11,7 @@
 #include "symbols/jit.h"
 #include "util/error.h"
 #include "util/io.h"
+#include "util/lines.h"
 
 #define MAX_MAP_SIZE	(1LL << 30)
 /* File times and /proc's start times come from clocks that move by ticks. */
@@ -25,20 +26,17 @@ static bool parse_number(char **text, uint64_t *number)
 	return isxdigit((unsigned char)*start) && !errno && isblank((unsigned char)**text);
 }
 
-static void parse_line(char *line, struct ranges *functions, struct pool *names)
+static bool parse_line(char *line, struct ranges *functions, struct pool *names)
 {
 	uint64_t start, size;
-	size_t length;
 
-	if (!parse_number(&line, &start) || !parse_number(&line, &size) || start + size <= start)
-		return;
+	if (!parse_number(&line, &start) || !parse_number(&line, &size))
+		return false;
 	line += strspn(line, " \t");
-	length = strlen(line);
-	while (length && isspace((unsigned char)line[length - 1]))
-		length--;
-	if (length)
-		ranges_add(functions,
-			   &(struct range){ start, start + size, pool_copy(names, line, length) });
+	if (*line && start + size > start)
+		ranges_add(functions, &(struct range){ start, start + size,
+			   pool_copy(names, line, strnlen(line, MAX_NAME - 1)) });
+	return true;
 }
 
 static void drop_ambiguous(struct ranges *functions)
@@ -62,24 +60,15 @@ static void drop_ambiguous(struct ranges *functions)
 	functions->count = kept;
 }
 
-void jit_parse(FILE *file, struct ranges *functions, struct pool *names)
+size_t jit_parse(FILE *file, bool growing, struct ranges *functions, struct pool *names)
 {
-	char line[MAX_NAME];
-	size_t length = 0;
-	int byte;
+	struct lines lines = { file };
+	size_t ignored = 0;
 
-	/* A last line with no newline is still being written. */
-	while ((byte = getc_unlocked(file)) != EOF) {
-		if (byte != '\n') {
-			if (length < sizeof(line) - 1)
-				line[length++] = (char)byte;
-			continue;
-		}
-		line[length] = 0;
-		parse_line(line + (strncmp(line, "\xef\xbb\xbf", 3) ? 0 : 3), functions, names);
-		length = 0;
-	}
+	for (char *line; (line = lines_next(&lines));)
+		ignored += (growing && lines.unended) || !parse_line(line, functions, names);
 	drop_ambiguous(functions);
+	return ignored;
 }
 
 /* Whether a process that began after the traced one has its number now. */
@@ -138,6 +127,31 @@ static int open_local_map(char path[PATH_MAX], const struct image *image)
 	return fd < 0 ? open_map(path, "", pid) : fd;
 }
 
+static int read_map(struct symbols *symbols, struct image *image, FILE *file, const char *path,
+		    bool growing)
+{
+	bool first = !image->jit.size;
+	size_t ignored;
+
+	ranges_free(&image->symbols);
+	ignored = jit_parse(file, growing, &image->symbols, &symbols->pool);
+	if (ignored && !image->symbols.count)
+		return error_set(EINVAL, "%s has no whole line 'START SIZE NAME' in UTF-8 text", path);
+	if (ignored && first)
+		symbols_warn(symbols, "%.500s: ignored %zu line%s not a whole 'START SIZE NAME'", path,
+			     ignored, ignored == 1 ? " that is" : "s that are");
+	return 0;
+}
+
+/* Most programs have no map, but one that is there and cannot be read is an error. */
+static int open_error(const char *path)
+{
+	if (errno == ENOENT || errno == ENOTDIR)
+		return 0;
+	return error_set(errno, "%s: %s", path,
+			 errno == EINVAL ? "it is empty, or not a regular file" : strerror(errno));
+}
+
 int jit_load(struct symbols *symbols, struct image *image)
 {
 	char path[PATH_MAX];
@@ -149,10 +163,14 @@ int jit_load(struct symbols *symbols, struct image *image)
 	if (symbols->options.symfs)
 		fd = open_map(path, symbols->options.symfs, image->identity.inode);
 	given = fd >= 0;
-	if (!given && symbols->same_boot)
+	if (symbols->options.symfs && !given)
+		err = open_error(path);
+	if (!given && symbols->same_boot) {
 		fd = open_local_map(path, image);
+		err = fd >= 0 ? 0 : err ?: open_error(path);
+	}
 	if (fd < 0)
-		return 0;
+		return err;
 
 	file = must(fdopen(fd, "r"));
 	if (fstat(fd, &status) || status.st_size > MAX_MAP_SIZE) {
@@ -160,9 +178,9 @@ int jit_load(struct symbols *symbols, struct image *image)
 	} else if (!given && !is_its_own(symbols, image, &status)) {
 		err = error_set(ESTALE, "%s was not written while the process lived", path);
 	} else if (status.st_size != image->jit.size) {
+		/* A JIT can be, or have died, in the midst of a line. An editor is not. */
+		err = read_map(symbols, image, file, path, !given);
 		image->jit.size = status.st_size;
-		ranges_free(&image->symbols);
-		jit_parse(file, &image->symbols, &symbols->pool);
 	}
 	fclose(file);
 	return err;

@@ -5,13 +5,14 @@
 
 #include "symbols/symbols.h"
 
-/* Read the map if there is one and it has changed. Fails if it is another process's. */
+/* Read the map if there is one and it has changed. Fails if it is unreadable or another process's. */
 int jit_load(struct symbols *symbols, struct image *image);
 
 /*
  * Lines of "START SIZE NAME". A map has no times, so where different functions
- * have shared an address, none of them is kept.
+ * have shared an address, none of them is kept. If the file is @growing, a last
+ * line with no line end is ignored. Returns the number of lines that it ignored.
  */
-void jit_parse(FILE *file, struct ranges *functions, struct pool *names);
+size_t jit_parse(FILE *file, bool growing, struct ranges *functions, struct pool *names);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "symbols/kallsyms.h"
 #include "util/error.h"
+#include "util/lines.h"
 
 /* Symbols have no sizes. Outside the kernel's own text, a longer gap is not code. */
 #define MAX_MODULE_FUNCTION	(64 << 10)
@@ -12,9 +13,9 @@
 
 /* The kernel's own symbols come first and in order; then those of modules, in none. */
 struct kallsyms {
-	FILE *file;
-	char *line;
-	size_t line_size;
+	struct lines lines;	/* its file is NULL once that has been read */
+	size_t ignored;		/* lines that are not symbols */
+	bool unordered;
 	uint64_t first;		/* the lowest of the kernel's text */
 	struct range open;	/* its end is yet to come; no name if it is not code */
 	struct ranges others;
@@ -29,26 +30,36 @@ static bool ends_text(const char *name)
 		!strcmp(name, "__inittext_end") || !strcmp(name, "__exittext_end"));
 }
 
+static char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
 /* "ffffffff81000000 T name\t[module]". The name is kept only for code. */
 static bool parse(struct symbols *symbols, char *line, struct range *symbol)
 {
-	char *end, *name, *module;
+	char *end, *type, *name, *module;
 	size_t length;
 
 	*symbol = (struct range){ strtoull(line, &end, 16) };
-	if (end == line || end[0] != ' ' || !end[1] || end[2] != ' ')
+	type = skip_blanks(end);
+	name = *type ? skip_blanks(type + 1) : type;
+	if (end == line || type == end || name <= type + 1) {
+		symbols->kallsyms->ignored++;
 		return false;
-	name = end + 3;
+	}
 	/* strcspn() would cost a tenth of a short recording: there are 100,000 lines. */
 	for (length = 0; (unsigned char)name[length] > ' ';)
 		length++;
-	module = name[length] == '\n' ? NULL : strchr(name + length, '[');
+	module = name[length] ? strchr(name + length, '[') : NULL;
 	if (module)
 		symbol->module = symbols_string(symbols, module + 1, strcspn(module + 1, "]"));
 	name[length] = 0;
 	if (*name == '$')
 		return false;
-	if (length && strchr("tTwW", end[1]) && !ends_text(name))
+	if (length && strchr("tTwW", *type) && !ends_text(name))
 		symbol->name = pool_copy(&symbols->kallsyms->names, name, length);
 	return true;
 }
@@ -61,6 +72,7 @@ static void take_own(struct symbols *symbols, const struct range *symbol)
 	/* Of aliases the kernel lists the best first. */
 	if (symbol->start == open->start && open->name)
 		return;
+	kallsyms->unordered |= (open->name || symbol->name) && symbol->start < open->start;
 	open->end = symbol->start;
 	if (open->name && open->end > open->start)
 		ranges_add(&symbols->kernel->symbols, open);
@@ -94,11 +106,13 @@ static bool read_line(struct symbols *symbols)
 {
 	struct kallsyms *kallsyms = symbols->kallsyms;
 	struct range symbol;
+	char *line;
 
-	if (!kallsyms->file)
+	if (!kallsyms->lines.file)
 		return false;
-	if (getline(&kallsyms->line, &kallsyms->line_size, kallsyms->file) > 0) {
-		if (!parse(symbols, kallsyms->line, &symbol))
+	line = lines_next(&kallsyms->lines);
+	if (line) {
+		if (!parse(symbols, line, &symbol))
 			return true;
 		if (!symbol.start && symbol.name) {
 			kallsyms->open = symbol;
@@ -111,10 +125,30 @@ static bool read_line(struct symbols *symbols)
 			take_own(symbols, &symbol);
 		return true;
 	}
-	fclose(kallsyms->file);
-	kallsyms->file = NULL;
+	fclose(kallsyms->lines.file);
+	kallsyms->lines.file = NULL;
 	take_others(symbols);
 	return false;
+}
+
+static int check(struct symbols *symbols, const char *path)
+{
+	const struct kallsyms *kallsyms = symbols->kallsyms;
+	bool has_functions = kallsyms->first || symbols->kernel->symbols.count;
+
+	if (!has_functions && kallsyms->open.name)
+		return error_set(EACCES,
+				 "%s hides their addresses (it takes CAP_SYSLOG, and kernel.kptr_restrict below 2)",
+				 path);
+	if (!has_functions)
+		return error_set(EINVAL, "%s lists no functions%s", path,
+				 kallsyms->ignored ? " as 'ADDRESS TYPE NAME' in UTF-8 text" : "");
+	if (kallsyms->unordered)
+		return error_set(EINVAL, "%s is not in order of address (sort it)", path);
+	if (kallsyms->ignored)
+		symbols_warn(symbols, "%.500s: ignored %zu line%s not 'ADDRESS TYPE NAME'", path,
+			     kallsyms->ignored, kallsyms->ignored == 1 ? " that is" : "s that are");
+	return 0;
 }
 
 int kallsyms_open(struct symbols *symbols)
@@ -130,21 +164,18 @@ int kallsyms_open(struct symbols *symbols)
 	if (!file)
 		return error_set(errno, "%s: %m", path);
 	kallsyms = must(calloc(1, sizeof(*kallsyms)));
-	kallsyms->file = file;
+	kallsyms->lines.file = file;
 	/* /proc asks for reads of 1 KiB. */
 	setvbuf(file, kallsyms->buffer, _IOFBF, sizeof(kallsyms->buffer));
 	symbols->kallsyms = kallsyms;
-	while (!kallsyms->first && read_line(symbols))
+	/* A copy may have been edited, so all of it is checked. The kernel's is read on demand. */
+	while ((symbols->options.kallsyms || !kallsyms->first) && read_line(symbols))
 		;
-	if (kallsyms->first || symbols->kernel->symbols.count)
-		return 0;
-	if (kallsyms->open.name)
-		err = error_set(EACCES,
-				"%s hides their addresses (it takes CAP_SYSLOG, and kernel.kptr_restrict below 2)",
-				path);
-	else
-		err = error_set(EINVAL, "%s lists no functions", path);
-	kallsyms_close(symbols);
+	err = check(symbols, path);
+	if (err) {
+		ranges_free(&symbols->kernel->symbols);
+		kallsyms_close(symbols);
+	}
 	return err;
 }
 
@@ -164,7 +195,7 @@ void kallsyms_read_past(struct symbols *symbols, uint64_t address)
 
 void kallsyms_refresh(struct symbols *symbols)
 {
-	if (!symbols->kallsyms || symbols->kallsyms->file || symbols->options.kallsyms)
+	if (!symbols->kallsyms || symbols->kallsyms->lines.file || symbols->options.kallsyms)
 		return;
 	kallsyms_close(symbols);
 	ranges_free(&symbols->kernel->symbols);
@@ -177,11 +208,10 @@ void kallsyms_close(struct symbols *symbols)
 
 	if (!kallsyms)
 		return;
-	if (kallsyms->file)
-		fclose(kallsyms->file);
+	if (kallsyms->lines.file)
+		fclose(kallsyms->lines.file);
 	ranges_free(&kallsyms->others);
 	pool_free(&kallsyms->names);
-	free(kallsyms->line);
 	free(kallsyms);
 	symbols->kallsyms = NULL;
 }
