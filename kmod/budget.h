@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each CPU's budget of time for sampling, shared by all sessions. */
+/* The share of each CPU that sampling may take, and each run's part of that. */
 #ifndef PMS_BUDGET_H
 #define PMS_BUDGET_H
 
-#include <linux/percpu.h>
+#include <linux/types.h>
 
-/* The CPU has overspent, and takes no sample, until this time. */
-DECLARE_PER_CPU(u64, pms_budget_resume);
+/**
+ * struct pms_budget - one run's use of one CPU's budget
+ * @resume: the run has overspent, and takes no sample on this CPU until this time
+ * @joined: the run counts among those that share the CPU
+ */
+struct pms_budget {
+	u64 resume;
+	bool joined;
+};
 
 unsigned int pms_budget_percent(void);
-void pms_budget_charge(u64 now, u64 cost);
+void pms_budget_join(struct pms_budget *budget, unsigned int cpu);
+void pms_budget_leave(struct pms_budget *budget, unsigned int cpu);
+void pms_budget_charge(struct pms_budget *budget, u64 begin, u64 cost);
 
 #endif /* PMS_BUDGET_H */

@@ -6,7 +6,6 @@
 #include <linux/tracepoint.h>
 
 #include "books.h"
-#include "budget.h"
 #include "counting.h"
 #include "hotplug.h"
 #include "main.h"
@@ -151,7 +150,6 @@ static void init_site(struct pms_run *run, const struct pms_trigger *trigger, un
 	site->action = action;
 	site->action_id = action->record.id;
 	site->filter = run->filters[action->record.id - 1];
-	site->budget_resume = per_cpu_ptr(&pms_budget_resume, cpu);
 	site->sample_size = pms_samplers_size(action, pms_counting_count(run->counting));
 	site->effects = action->signal || action->record.record.flags & PMUSAMPLE_ACTION_FREEZE;
 	if (trigger->event.flags & PMUSAMPLE_EVENT_EXCLUDE_USER)
@@ -287,9 +285,12 @@ static int start_naming(struct pms_run *run)
 static int start_triggers(struct pms_run *run, struct netlink_ext_ack *extack)
 {
 	const struct pms_trigger *trigger;
-	unsigned int i;
+	unsigned int i, cpu;
 	int err;
 
+	pms_for_each_trigger(trigger, i, &run->config)
+		for_each_cpu(cpu, &trigger->cpus)
+			pms_budget_join(&run->rings[cpu]->budget, cpu);
 	err = pms_counting_start(run->counting) ?: pms_hotplug_arm(run, extack);
 	if (err)
 		return err;
@@ -359,7 +360,7 @@ err_free:
 void pms_run_stop(struct pms_run *run)
 {
 	const struct pms_trigger *trigger;
-	unsigned int i;
+	unsigned int i, cpu;
 	u64 stop_time;
 
 	WRITE_ONCE(run->active, false);
@@ -381,6 +382,8 @@ void pms_run_stop(struct pms_run *run)
 			trigger->kind->finish(run->states[i]);
 	/* Nothing writes a ring after this. */
 	pms_worker_stop(run);
+	for_each_possible_cpu(cpu)
+		pms_budget_leave(&run->rings[cpu]->budget, cpu);
 
 	pms_counting_finish(run->counting);
 	pms_hotplug_detach(run);

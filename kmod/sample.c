@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What is rare on the path of a sample, and its entry points. See sample.h. */
 
-#include "budget.h"
 #include "sample_path.h"
 #include "signal.h"
 
 /*
  * A second reading of the clock is a large part of a cheap sample. So a sample
  * that proves cheap pays for a batch, and the rest of the batch goes untimed.
+ * The batch is counted in bytes, so a much longer sample ends it, and is timed.
  */
 #define CHEAP_SAMPLE	(8 * NSEC_PER_USEC)
 #define BATCH		32
@@ -47,7 +47,7 @@ bool pms_site_admit(struct pms_site *site, struct pms_lane *lane, enum pmusample
 
 	if (READ_ONCE(site->run->frozen_at)) {
 		reason = PMUSAMPLE_LOST_FROZEN;
-	} else if (now < READ_ONCE(*site->budget_resume)) {
+	} else if (now < READ_ONCE(site->ring->budget.resume)) {
 		reason = PMUSAMPLE_LOST_BUDGET;
 	} else if (!pms_ring_make_room(site->ring, lane,
 				       site->sample_size + (unnoted ? PMS_NOTES_SIZE : 0))) {
@@ -78,12 +78,13 @@ void pms_site_take_effect(struct pms_site *site, struct pmusample_sample_record 
 		pms_signal_queue(site->ring, action);
 }
 
-void pms_site_charge_batch(struct pms_site *site, u64 begin)
+void pms_site_charge_batch(struct pms_site *site, u64 begin, u32 length)
 {
 	u64 cost = max_t(s64, pms_now() - begin, 0) + ENTRY_COST;
+	unsigned int samples = cost < CHEAP_SAMPLE ? BATCH : 1;
 
-	site->untimed = cost < CHEAP_SAMPLE ? BATCH - 1 : 0;
-	pms_budget_charge(begin, cost * (site->untimed + 1));
+	site->untimed = (samples - 1) * length;
+	pms_budget_charge(&site->ring->budget, begin, cost * samples);
 }
 
 /**
@@ -112,7 +113,7 @@ void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 p
 	pms_slot_fill(&slot, &sample, period, instruction_pointer(regs), mode, false);
 	pms_slot_observe(&slot, observed, site->cpu, state);
 	pms_slot_commit(&slot, site);
-	pms_site_charge(site, slot.time);
+	pms_site_charge(site, &slot);
 }
 
 /* Add to a filled slot the moment that it is about. */

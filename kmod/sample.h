@@ -45,11 +45,13 @@ static __always_inline void pms_ring_check_level(struct pms_ring *ring, const st
  * @lane: the lane
  * @record: the room
  * @time: of the record
+ * @length: of the record, once it is committed
  */
 struct pms_slot {
 	struct pms_lane *lane;
 	struct pmusample_sample_record *record;
 	u64 time;
+	u32 length;
 };
 
 void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state);

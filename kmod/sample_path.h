@@ -11,7 +11,7 @@
 bool pms_site_admit(struct pms_site *site, struct pms_lane *lane, enum pmusample_mode mode,
 		    u64 now);
 void pms_site_take_effect(struct pms_site *site, struct pmusample_sample_record *record);
-void pms_site_charge_batch(struct pms_site *site, u64 begin);
+void pms_site_charge_batch(struct pms_site *site, u64 begin, u32 length);
 
 /* False if the sample cannot be taken, and has been counted. */
 static __always_inline bool pms_slot_open(struct pms_slot *slot, struct pms_site *site,
@@ -28,7 +28,7 @@ static __always_inline bool pms_slot_open(struct pms_slot *slot, struct pms_site
 	}
 
 	now = pms_lane_stamp(lane, pms_now());
-	if (unlikely(READ_ONCE(site->needs_admission) || now < READ_ONCE(*site->budget_resume) ||
+	if (unlikely(READ_ONCE(site->needs_admission) || now < READ_ONCE(site->ring->budget.resume) ||
 		     !pms_lane_has_room(lane, site->sample_size)) &&
 	    !pms_site_admit(site, lane, mode, now)) {
 		pms_lane_leave(lane);
@@ -78,15 +78,18 @@ static __always_inline void pms_slot_commit(struct pms_slot *slot, struct pms_si
 
 	if (unlikely(site->effects))
 		pms_site_take_effect(site, slot->record);
-	pms_lane_commit(lane, slot->record->record.length);
+	slot->length = slot->record->record.length;
+	pms_lane_commit(lane, slot->length);
 	pms_ring_check_level(site->ring, lane);
 	pms_lane_leave(lane);
 }
 
-static __always_inline void pms_site_charge(struct pms_site *site, u64 begin)
+/* Charge the budget for a committed slot. */
+static __always_inline void pms_site_charge(struct pms_site *site, const struct pms_slot *slot)
 {
-	if (unlikely(!site->untimed--))
-		pms_site_charge_batch(site, begin);
+	site->untimed -= slot->length;
+	if (unlikely(site->untimed < 0))
+		pms_site_charge_batch(site, slot->time, slot->length);
 }
 
 static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_regs *regs,
@@ -103,7 +106,7 @@ static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_r
 	*sample = (struct pms_sample) { .site = site, .task = current, .regs = regs, .data = data };
 	pms_slot_fill(&slot, sample, period, ip, mode, nmi);
 	pms_slot_commit(&slot, site);
-	pms_site_charge(site, slot.time);
+	pms_site_charge(site, &slot);
 }
 
 #endif /* PMS_SAMPLE_PATH_H */

@@ -10,6 +10,7 @@
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 
+#include "budget.h"
 #include "filter.h"
 #include "ring.h"
 #include "samplers/samplers.h"
@@ -32,13 +33,12 @@ enum pms_lane_id {
  * @filter: a copy of the action's
  * @ring: this CPU's
  * @action: the trigger's
- * @budget_resume: this CPU's
  * @sample_size: of the longest sample
  * @cpu: which one this is
  * @trigger_id: for the samples
  * @action_id: likewise
  * @excluded_modes: a bit for each &enum pmusample_mode that is filtered
- * @untimed: samples to go until the next whose cost is measured
+ * @untimed: bytes of samples to go until the next whose cost is measured
  * @special: there is a minimum gap or an excluded mode, or the rings can freeze
  * @unnoted: a loss or throttling has yet to be noted in the ring
  * @needs_admission: either of those two
@@ -71,13 +71,12 @@ struct pms_site {
 
 	struct pms_ring *ring;
 	const struct pms_action *action;
-	const u64 *budget_resume;
 	u32 sample_size;
+	int untimed;
 	u16 cpu;
 	u8 trigger_id;
 	u8 action_id;
 	u8 excluded_modes;
-	u8 untimed;
 	union {
 		struct {
 			bool special;
@@ -125,6 +124,7 @@ struct pms_site {
 /**
  * struct pms_ring - one CPU's part of a run
  * @lanes: by &enum pms_lane_id; they have no memory until the CPU first comes up
+ * @budget: the run's share of this CPU
  * @run: the run
  * @kick: wakes the reader and the worker
  * @signal_work: sends the signal of @signal_action to @signal_task
@@ -136,6 +136,7 @@ struct pms_site {
  */
 struct pms_ring {
 	struct pms_lane lanes[PMS_LANES];
+	struct pms_budget budget;
 	struct pms_run *run;
 	struct irq_work kick;
 	struct irq_work signal_work;

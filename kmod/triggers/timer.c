@@ -13,6 +13,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 	u64 period = site->trigger->period, last = site->timer.tick;
 	struct pt_regs *regs = get_irq_regs();
 	long over_budget;
+	bool passes;
 	u64 after;
 
 	/* Its CPU went offline and handed it on. It is armed again if that returns. */
@@ -20,7 +21,8 @@ static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 		return HRTIMER_NORESTART;
 
 	over_budget = local_read(&site->lost[PMUSAMPLE_LOST_BUDGET]);
-	if (pms_site_fire_for(site, current)) {
+	passes = pms_site_fire_for(site, current);
+	if (passes) {
 		if (regs)
 			pms_sample_take(site, regs, period, NULL);
 		else
@@ -30,10 +32,11 @@ static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 	/* Past the budget, even the interrupts stop. */
 	after = pms_now();
 	if (over_budget != local_read(&site->lost[PMUSAMPLE_LOST_BUDGET]))
-		after = max(after, *site->budget_resume);
+		after = max(after, READ_ONCE(site->ring->budget.resume));
 	hrtimer_set_expires(hrtimer,
 			    pms_tick_next(site->run, site->trigger, &site->timer.tick, after));
-	if (site->timer.tick != last + 1)
+	/* Ticks that were skipped belong to the thread that held this one up. */
+	if (passes && site->timer.tick != last + 1)
 		pms_site_throttled(site, (site->timer.tick - last - 1) * period);
 	return HRTIMER_RESTART;
 }
