@@ -20,7 +20,7 @@
 /* A new action with no samplers, no filter and the default depths, or NULL. */
 struct pms_action *pms_action_alloc(u32 id)
 {
-	struct pms_action *action = kzalloc(sizeof(*action), GFP_KERNEL);
+	struct pms_action *action = kzalloc(sizeof(*action), GFP_KERNEL_ACCOUNT);
 
 	if (!action)
 		return NULL;
@@ -111,7 +111,7 @@ int pms_action_set_cgroup(struct pms_action *action, const char *path,
 	err = set_filter(action, PMUSAMPLE_FILTER_CGROUP, extack);
 	if (err)
 		return err;
-	action->cgroup_path = kstrdup(path, GFP_KERNEL);
+	action->cgroup_path = kstrdup(path, GFP_KERNEL_ACCOUNT);
 	if (!action->cgroup_path)
 		return -ENOMEM;
 	cgroup = cgroup_get_from_path(path);

@@ -3,7 +3,6 @@
 
 #include <linux/pid_namespace.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "run.h"
 
@@ -11,7 +10,12 @@
 #define CROWDED_SIZE		SZ_4M	/* past it, threads that are gone leave early */
 #define MAX_MAPS		8192	/* of one process */
 #define EXITED_GRACE		NSEC_PER_SEC
-#define GFP_CENSUS		(GFP_KERNEL | __GFP_NOWARN)
+
+/* A process or a thread in its tree. */
+struct census_node {
+	struct rb_node node;
+	u32 id;
+};
 
 /* Shared by the processes that inherited it. Its path follows. */
 struct census_map {
@@ -21,7 +25,7 @@ struct census_map {
 
 /* It lives as long as it has a thread. Its maps are oldest first. */
 struct census_process {
-	u32 pid;
+	struct census_node key;
 	unsigned int nr_maps;
 	unsigned int max_maps;
 	struct census_map **maps;
@@ -30,6 +34,7 @@ struct census_process {
 
 /* Once it has exited, it is looked for at times: the last was @looked_at, and it was @gone. */
 struct census_thread {
+	struct census_node key;
 	struct pmusample_thread_record record;
 	struct census_process *process;
 	struct list_head sibling;
@@ -38,11 +43,42 @@ struct census_thread {
 	bool gone;
 };
 
+static int compare_id(const void *id, const struct rb_node *node)
+{
+	return *(const u32 *)id - rb_entry(node, struct census_node, node)->id;
+}
+
+static bool comes_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_id(&rb_entry(node, struct census_node, node)->id, other) < 0;
+}
+
+static void insert(struct rb_root *tree, struct census_node *key, u32 id)
+{
+	key->id = id;
+	rb_add(&key->node, tree, comes_before);
+}
+
+static struct census_process *as_process(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct census_process, key.node);
+}
+
+static struct census_thread *as_thread(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct census_thread, key.node);
+}
+
+static struct census_process *find_process(const struct pms_census *census, u32 pid)
+{
+	return as_process(rb_find(&pid, &census->processes, compare_id));
+}
+
 static void put_map(struct pms_census *census, struct census_map *map)
 {
 	census->size -= map->record.record.length;
 	if (!--map->users)
-		kfree(map);
+		pms_free(map);
 }
 
 static void clear_maps(struct pms_census *census, struct census_process *process)
@@ -58,10 +94,12 @@ static bool append_map(struct pms_census *census, struct census_process *process
 		return false;
 	if (process->nr_maps == process->max_maps) {
 		unsigned int count = max(2 * process->max_maps, 8U);
-		void *maps = krealloc_array(process->maps, count, sizeof(map), GFP_CENSUS);
+		void *maps = pms_alloc(census->memory, count * sizeof(map));
 
 		if (!maps)
 			return false;
+		memcpy(maps, process->maps, process->nr_maps * sizeof(map));
+		pms_free(process->maps);
 		process->maps = maps;
 		process->max_maps = count;
 	}
@@ -101,26 +139,24 @@ static void drop_covered(struct pms_census *census, struct census_process *proce
 
 static void add_map(struct pms_census *census, const struct pmusample_map_record *record)
 {
-	struct census_process *process = xa_load(&census->processes, record->pid);
+	struct census_process *process = find_process(census, record->pid);
 	struct census_map *map;
 
 	if (!process)
 		return;
 	drop_covered(census, process, record);
-	map = kmalloc(offsetof(struct census_map, record) + record->record.length, GFP_CENSUS);
-	if (map) {
-		map->users = 0;
+	map = pms_alloc(census->memory, offsetof(struct census_map, record) + record->record.length);
+	if (map)
 		unsafe_memcpy(&map->record, record, record->record.length, "the path follows");
-	}
 	if (!map || !append_map(census, process, map)) {
-		kfree(map);
+		pms_free(map);
 		give_up_maps(census, process);
 	}
 }
 
 static void inherit_maps(struct pms_census *census, struct census_process *child, u32 parent_pid)
 {
-	const struct census_process *parent = xa_load(&census->processes, parent_pid);
+	const struct census_process *parent = find_process(census, parent_pid);
 	unsigned int i;
 
 	for (i = 0; parent && parent != child && i < parent->nr_maps; i++) {
@@ -136,18 +172,18 @@ static void drop_if_empty(struct pms_census *census, struct census_process *proc
 	if (!list_empty(&process->threads))
 		return;
 	clear_maps(census, process);
-	xa_erase(&census->processes, process->pid);
-	kfree(process->maps);
-	kfree(process);
+	rb_erase(&process->key.node, &census->processes);
+	pms_free(process->maps);
+	pms_free(process);
 }
 
 static void free_thread(struct pms_census *census, struct census_thread *thread)
 {
-	xa_erase(&census->threads, thread->record.tid);
+	rb_erase(&thread->key.node, &census->threads);
 	list_del(&thread->sibling);
 	list_del(&thread->exited);
 	census->size -= sizeof(thread->record);
-	kfree(thread);
+	pms_free(thread);
 }
 
 static void drop_thread(struct pms_census *census, struct census_thread *thread)
@@ -171,16 +207,14 @@ static void drop_process(struct pms_census *census, struct census_process *proce
 
 static struct census_process *find_or_add_process(struct pms_census *census, u32 pid)
 {
-	struct census_process *process = xa_load(&census->processes, pid);
+	struct census_process *process = find_process(census, pid);
 
 	if (process)
 		return process;
-	process = kzalloc(sizeof(*process), GFP_CENSUS);
-	if (!process || xa_insert(&census->processes, pid, process, GFP_CENSUS)) {
-		kfree(process);
+	process = pms_alloc(census->memory, sizeof(*process));
+	if (!process)
 		return NULL;
-	}
-	process->pid = pid;
+	insert(&census->processes, &process->key, pid);
 	INIT_LIST_HEAD(&process->threads);
 	return process;
 }
@@ -193,12 +227,12 @@ static struct census_thread *add_thread(struct pms_census *census, u32 pid, u32 
 	if (!process)
 		return NULL;
 	if (census->size + sizeof(thread->record) <= MAX_SIZE)
-		thread = kzalloc(sizeof(*thread), GFP_CENSUS);
-	if (!thread || xa_insert(&census->threads, tid, thread, GFP_CENSUS)) {
-		kfree(thread);
+		thread = pms_alloc(census->memory, sizeof(*thread));
+	if (!thread) {
 		drop_if_empty(census, process);
 		return NULL;
 	}
+	insert(&census->threads, &thread->key, tid);
 	thread->process = process;
 	list_add(&thread->sibling, &process->threads);
 	INIT_LIST_HEAD(&thread->exited);
@@ -230,8 +264,8 @@ static void apply_thread(struct pms_census *census, const struct pmusample_threa
 	struct census_thread *thread;
 
 	if (new_process || type == PMUSAMPLE_RECORD_EXEC)
-		drop_process(census, xa_load(&census->processes, record->pid));
-	thread = xa_load(&census->threads, record->tid);
+		drop_process(census, find_process(census, record->pid));
+	thread = as_thread(rb_find(&record->tid, &census->threads, compare_id));
 	if (thread && (type == PMUSAMPLE_RECORD_FORK || thread->record.pid != record->pid)) {
 		drop_thread(census, thread);
 		thread = NULL;
@@ -272,11 +306,8 @@ static void reap(struct pms_census *census, u64 now)
 
 static void forget_all(struct pms_census *census)
 {
-	struct census_process *process;
-	unsigned long pid;
-
-	xa_for_each(&census->processes, pid, process) {
-		drop_process(census, process);
+	while (!RB_EMPTY_ROOT(&census->processes)) {
+		drop_process(census, as_process(census->processes.rb_node));
 		cond_resched();
 	}
 	census->missing = 0;
@@ -308,28 +339,28 @@ bool pms_census_apply(struct pms_census *census, const struct pmusample_record *
 /* Write the census as records of @time, in its size at @at. Returns their end. */
 void *pms_census_write(struct pms_census *census, void *at, u64 time)
 {
-	struct census_process *process;
-	struct census_thread *thread;
-	unsigned long id;
+	struct rb_node *node;
 	unsigned int i;
 
-	xa_for_each(&census->threads, id, thread) {
+	for (node = rb_first(&census->threads); node; node = rb_next(node)) {
 		struct pmusample_thread_record *record = at;
 
-		*record = thread->record;
+		*record = as_thread(node)->record;
 		record->record.type = PMUSAMPLE_RECORD_THREAD;
 		record->record.time = time;
 		record->parent_tid = 0;
 		at += sizeof(*record);
 	}
-	xa_for_each(&census->processes, id, process) {
+	for (node = rb_first(&census->processes); node; node = rb_next(node)) {
+		const struct census_process *process = as_process(node);
+
 		for (i = 0; i < process->nr_maps; i++) {
 			const struct pmusample_map_record *map = &process->maps[i]->record;
 			struct pmusample_map_record *record = at;
 
 			unsafe_memcpy(record, map, map->record.length, "the path follows");
 			record->record.time = time;
-			record->pid = process->pid;
+			record->pid = process->key.id;
 			at += record->record.length;
 		}
 		cond_resched();
@@ -337,16 +368,13 @@ void *pms_census_write(struct pms_census *census, void *at, u64 time)
 	return at;
 }
 
-void pms_census_init(struct pms_census *census)
+void pms_census_init(struct pms_census *census, struct pms_memory *memory)
 {
-	xa_init(&census->threads);
-	xa_init(&census->processes);
+	*census = (struct pms_census) { .memory = memory };
 	INIT_LIST_HEAD(&census->exited);
 }
 
 void pms_census_destroy(struct pms_census *census)
 {
 	forget_all(census);
-	xa_destroy(&census->threads);
-	xa_destroy(&census->processes);
 }

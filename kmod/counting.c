@@ -427,7 +427,7 @@ int pms_counting_init(struct pms_run *run, const struct pms_run_options *options
 
 	if (!count)
 		return 0;
-	counting = kvzalloc(struct_size(counting, events, count), GFP_KERNEL);
+	counting = pms_alloc(&run->memory, struct_size(counting, events, count));
 	if (!counting)
 		return -ENOMEM;
 	run->counting = counting;
@@ -438,9 +438,9 @@ int pms_counting_init(struct pms_run *run, const struct pms_run_options *options
 	if (options->counting_action)
 		counting->filter = &run->filters[options->counting_action - 1];
 
-	counting->cpus = alloc_percpu(struct cpu_counts);
+	counting->cpus = alloc_percpu_gfp(struct cpu_counts, GFP_KERNEL_ACCOUNT);
 	if (by_thread)
-		counting->threads = pms_thread_table_alloc(count + 1);
+		counting->threads = pms_thread_table_alloc(&run->memory, count + 1);
 	return !counting->cpus || (by_thread && !counting->threads) ? -ENOMEM : 0;
 }
 
@@ -489,5 +489,5 @@ void pms_counting_free(struct pms_counting *counting)
 		return;
 	pms_thread_table_free(counting->threads);
 	free_percpu(counting->cpus);
-	kvfree(counting);
+	pms_free(counting);
 }

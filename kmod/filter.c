@@ -3,14 +3,14 @@
 
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
-#include <linux/vmalloc.h>
 
 #include "filter.h"
 
-int pms_filter_init(struct pms_filter *filter, const struct pms_action *action)
+int pms_filter_init(struct pms_filter *filter, const struct pms_action *action,
+		    struct pms_memory *memory)
 {
 	if (action->nr_pids) {
-		filter->ids = vzalloc(BITS_TO_BYTES(PID_MAX_LIMIT));
+		filter->ids = pms_alloc(memory, BITS_TO_BYTES(PID_MAX_LIMIT));
 		if (!filter->ids)
 			return -ENOMEM;
 	}
@@ -21,7 +21,7 @@ int pms_filter_init(struct pms_filter *filter, const struct pms_action *action)
 
 void pms_filter_destroy(struct pms_filter *filter)
 {
-	vfree(filter->ids);
+	pms_free(filter->ids);
 }
 
 static bool waits_for_exec(const struct pms_filter *filter)

@@ -7,6 +7,7 @@
 #include <linux/sched.h>
 
 #include "action.h"
+#include "memory.h"
 
 /**
  * struct pms_filter - which tasks pass
@@ -24,7 +25,8 @@ struct pms_filter {
 	const struct pms_action *action;
 };
 
-int pms_filter_init(struct pms_filter *filter, const struct pms_action *action);
+int pms_filter_init(struct pms_filter *filter, const struct pms_action *action,
+		    struct pms_memory *memory);
 void pms_filter_destroy(struct pms_filter *filter);
 void pms_filter_start(struct pms_filter *filter);
 void pms_filter_fork(struct pms_filter *filter, const struct task_struct *child);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Dumps a flight recorder. Context: may sleep. */
 
-#include <linux/slab.h>
-
 #include "flight.h"
+#include "lane_memory.h"
 #include "maps.h"
-#include "memory.h"
 #include "preamble.h"
 
 void pms_dump_free(struct pms_dump *dump)
@@ -16,28 +14,30 @@ void pms_dump_free(struct pms_dump *dump)
 		return;
 	for (i = 0; dump->copies && i < dump->merge.count; i++)
 		pms_lane_free(&dump->copies[i]);
-	kvfree(dump->copies);
-	kvfree(dump->merge.lanes);
-	kvfree(dump->merge.heap);
-	kvfree(dump->books);
-	kvfree(dump->tallies);
-	kfree(dump);
+	pms_free(dump->copies);
+	pms_free(dump->merge.lanes);
+	pms_free(dump->merge.heap);
+	pms_free(dump->books);
+	pms_free(dump->tallies);
+	pms_memory_destroy(&dump->memory);
+	pms_free(dump);
 }
 
 static struct pms_dump *dump_alloc(const struct pms_run *run)
 {
 	unsigned int lanes = num_possible_cpus() * PMS_LANES, sites = nr_cpu_ids * run->nr_sites;
-	struct pms_dump *dump = kzalloc(sizeof(*dump), GFP_KERNEL);
+	struct pms_dump *dump = pms_alloc_for_reader(sizeof(*dump));
 
 	if (!dump)
 		return NULL;
+	pms_memory_init(&dump->memory);
 	dump->merge.count = lanes;
 	dump->merge.leaders = run->merge.leaders;
-	dump->merge.lanes = kvcalloc(lanes, sizeof(*dump->merge.lanes), GFP_KERNEL);
-	dump->merge.heap = kvcalloc(lanes, sizeof(*dump->merge.heap), GFP_KERNEL);
-	dump->copies = kvcalloc(lanes, sizeof(*dump->copies), GFP_KERNEL);
-	dump->books = kvcalloc(sites, sizeof(*dump->books), GFP_KERNEL);
-	dump->tallies = kvcalloc(sites, sizeof(*dump->tallies), GFP_KERNEL);
+	dump->merge.lanes = pms_alloc_for_reader(lanes * sizeof(*dump->merge.lanes));
+	dump->merge.heap = pms_alloc_for_reader(lanes * sizeof(*dump->merge.heap));
+	dump->copies = pms_alloc_for_reader(lanes * sizeof(*dump->copies));
+	dump->books = pms_alloc_for_reader(sites * sizeof(*dump->books));
+	dump->tallies = pms_alloc_for_reader(sites * sizeof(*dump->tallies));
 	if (dump->merge.lanes && dump->merge.heap && dump->copies && dump->books && dump->tallies)
 		return dump;
 	pms_dump_free(dump);
@@ -55,7 +55,7 @@ static int alloc_copy(struct pms_dump *dump, const struct pms_run *run, unsigned
 		return 0;
 	copy->size = lane->size;
 	copy->slack = lane->slack;
-	return pms_lane_alloc(copy, NUMA_NO_NODE);
+	return pms_lane_alloc(copy, &dump->memory, NUMA_NO_NODE);
 }
 
 /*

@@ -7,6 +7,7 @@
 
 /**
  * struct pms_dump - one dump
+ * @memory: its reader pays for it
  * @merge: of @copies
  * @copies: of the run's lanes, in the order of its merge
  * @books: for each site, its own counts; blank for one that had not begun
@@ -14,6 +15,7 @@
  * @running: the run had not stopped
  */
 struct pms_dump {
+	struct pms_memory memory;
 	struct pms_merge merge;
 	struct pms_lane *copies;
 	struct pmusample_books *books;

@@ -7,13 +7,12 @@
 
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
-#include <linux/slab.h>
 
 #include "counting.h"
 #include "hotplug.h"
+#include "lane_memory.h"
 #include "lifecycle.h"
 #include "main.h"
-#include "memory.h"
 
 /**
  * struct pms_hotplug - a run's view of the CPUs
@@ -47,7 +46,8 @@ static int cpu_prepare(unsigned int cpu, struct hlist_node *node)
 	/* PMS_LANE_IRQ is last: its memory says that the ring is whole. */
 	for (i = PMS_LANES; !err && i-- > 0;)
 		if (!run->rings[cpu]->lanes[i].data)
-			err = pms_lane_alloc(&run->rings[cpu]->lanes[i], cpu_to_node(cpu));
+			err = pms_lane_alloc(&run->rings[cpu]->lanes[i], &run->memory,
+					     cpu_to_node(cpu));
 	if (err && READ_ONCE(run->active))
 		pr_warn("CPU %u stays offline: a running session has no memory for its ring\n", cpu);
 	return err;
@@ -149,7 +149,7 @@ static void rearm(struct work_struct *work)
 /* Give lanes to each CPU that is online, now or later. */
 int pms_hotplug_attach(struct pms_run *run)
 {
-	struct pms_hotplug *hotplug = kzalloc(sizeof(*hotplug), GFP_KERNEL);
+	struct pms_hotplug *hotplug = pms_alloc(&run->memory, sizeof(*hotplug));
 	int err;
 
 	if (!hotplug)
@@ -158,7 +158,7 @@ int pms_hotplug_attach(struct pms_run *run)
 	INIT_WORK(&hotplug->work, rearm);
 	err = cpuhp_state_add_instance(prepare_state, &hotplug->prepare_node);
 	if (err)
-		kfree(hotplug);
+		pms_free(hotplug);
 	else
 		run->hotplug = hotplug;
 	return err;
@@ -207,7 +207,7 @@ void pms_hotplug_disarm(struct pms_run *run)
 void pms_hotplug_detach(struct pms_run *run)
 {
 	cpuhp_state_remove_instance_nocalls(prepare_state, &run->hotplug->prepare_node);
-	kfree(run->hotplug);
+	pms_free(run->hotplug);
 	run->hotplug = NULL;
 }
 

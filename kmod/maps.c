@@ -4,7 +4,6 @@
 #include <linux/file.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
-#include <linux/slab.h>
 
 #include "arch/arch.h"
 #include "build_id.h"
@@ -168,7 +167,7 @@ static int probe_mmap(struct kprobe *kprobe, struct pt_regs *regs)
 
 int pms_maps_start(struct pms_run *run)
 {
-	struct pms_maps *maps = kzalloc(sizeof(*maps), GFP_KERNEL);
+	struct pms_maps *maps = pms_alloc(&run->memory, sizeof(*maps));
 	int err;
 
 	if (!maps)
@@ -179,7 +178,7 @@ int pms_maps_start(struct pms_run *run)
 
 	err = IS_ENABLED(CONFIG_KPROBES) ? register_kprobe(&maps->kprobe) : 0;
 	if (err) {
-		kfree(maps);
+		pms_free(maps);
 		return err;
 	}
 	run->maps = maps;
@@ -192,6 +191,6 @@ void pms_maps_stop(struct pms_run *run)
 	if (!run->maps)
 		return;
 	unregister_kprobe(&run->maps->kprobe);
-	kfree(run->maps);
+	pms_free(run->maps);
 	run->maps = NULL;
 }

@@ -1,13 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The memory of the lanes, and its limit. */
+/*
+ * All memory of runs comes from here. It counts toward one limit for the whole
+ * module, and is charged to the memory cgroup of whoever started the run, also
+ * when a worker allocates it. Context: may sleep.
+ */
 #ifndef PMS_MEMORY_H
 #define PMS_MEMORY_H
 
-#include "ring.h"
+#include <linux/types.h>
+
+/**
+ * struct pms_memory - who pays for an allocation
+ * @cgroup: holds a reference; NULL without memory cgroups
+ * @refused: an allocation has failed because of the module's limit
+ */
+struct pms_memory {
+	struct mem_cgroup *cgroup;
+	bool refused;
+};
 
 u64 pms_memory_limit(void);
 u64 pms_memory_used(void);
-int pms_lane_alloc(struct pms_lane *lane, int node);
-void pms_lane_free(struct pms_lane *lane);
+bool pms_memory_has_room(struct pms_memory *memory, u64 size);
+void pms_memory_init(struct pms_memory *memory);
+void pms_memory_destroy(struct pms_memory *memory);
+
+void *pms_alloc(struct pms_memory *memory, size_t size);
+void *pms_alloc_for_reader(size_t size);
+void pms_free(void *object);
+
+void *pms_alloc_pages(struct pms_memory *memory, size_t size, int node, gfp_t flags);
+void pms_free_pages(void *start, size_t size);
 
 #endif /* PMS_MEMORY_H */

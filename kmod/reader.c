@@ -12,7 +12,7 @@ static LIST_HEAD(readers);
 /* A reader of the default session, or an ERR_PTR(). */
 struct pms_reader *pms_reader_open(void)
 {
-	struct pms_reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL);
+	struct pms_reader *reader = kzalloc(sizeof(*reader), GFP_KERNEL_ACCOUNT);
 
 	if (!reader)
 		return ERR_PTR(-ENOMEM);

@@ -8,9 +8,9 @@
 #include "books.h"
 #include "counting.h"
 #include "hotplug.h"
+#include "lane_memory.h"
 #include "main.h"
 #include "maps.h"
-#include "memory.h"
 #include "preamble.h"
 #include "run.h"
 #include "scan.h"
@@ -68,7 +68,7 @@ static int use_action(struct pms_run *run, const struct pms_action *action)
 	struct pms_filter *filter = &run->filters[action->record.id - 1];
 
 	run->nr_filters = max(run->nr_filters, action->record.id);
-	return filter->action ? 0 : pms_filter_init(filter, action);
+	return filter->action ? 0 : pms_filter_init(filter, action, &run->memory);
 }
 
 static int plan_action(struct pms_run *run, const struct pms_action *action,
@@ -160,6 +160,11 @@ static void init_site(struct pms_run *run, const struct pms_trigger *trigger, un
 	pms_samplers_select(site->samplers, action->record.samplers);
 }
 
+static size_t ring_struct_size(const struct pms_run *run)
+{
+	return sizeof(struct pms_ring) + run->nr_sites * sizeof(struct pms_site);
+}
+
 /* Make a CPU's ring, but for the lanes' memory, which comes when the CPU does. */
 static int alloc_ring(struct pms_run *run, unsigned int cpu)
 {
@@ -167,7 +172,7 @@ static int alloc_ring(struct pms_run *run, unsigned int cpu)
 	struct pms_ring *ring;
 	unsigned int i;
 
-	ring = kzalloc_node(struct_size(ring, sites, run->nr_sites), GFP_KERNEL, cpu_to_node(cpu));
+	ring = pms_alloc_pages(&run->memory, ring_struct_size(run), cpu_to_node(cpu), __GFP_ZERO);
 	if (!ring)
 		return -ENOMEM;
 	run->rings[cpu] = ring;
@@ -189,13 +194,14 @@ static int alloc_ring(struct pms_run *run, unsigned int cpu)
 static int alloc_rings(struct pms_run *run)
 {
 	unsigned int cpus = num_possible_cpus();
+	struct pms_memory *memory = &run->memory;
 	struct pms_merge *merge = &run->merge;
 	unsigned int cpu, lane;
 
-	run->rings = kcalloc(nr_cpu_ids, sizeof(*run->rings), GFP_KERNEL);
-	run->tallies = kvcalloc(nr_cpu_ids * run->nr_sites, sizeof(*run->tallies), GFP_KERNEL);
-	merge->lanes = kvcalloc(cpus * PMS_LANES, sizeof(*merge->lanes), GFP_KERNEL);
-	merge->heap = kvcalloc(cpus * PMS_LANES, sizeof(*merge->heap), GFP_KERNEL);
+	run->rings = pms_alloc(memory, nr_cpu_ids * sizeof(*run->rings));
+	run->tallies = pms_alloc(memory, nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
+	merge->lanes = pms_alloc(memory, cpus * PMS_LANES * sizeof(*merge->lanes));
+	merge->heap = pms_alloc(memory, cpus * PMS_LANES * sizeof(*merge->heap));
 	if (!run->rings || !run->tallies || !merge->lanes || !merge->heap)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
@@ -213,16 +219,23 @@ static int alloc_rings(struct pms_run *run)
 }
 
 /* Refuse at once what would pass the limit only after much of it was allocated. */
-static int alloc_lanes(struct pms_run *run, struct netlink_ext_ack *extack)
+static int alloc_lanes(struct pms_run *run)
 {
 	u64 size = (u64)PMS_LANES * run->ring_size * num_online_cpus();
-	int err = -ENOSPC;
 
-	if (pms_memory_used() + size <= pms_memory_limit())
-		err = pms_hotplug_attach(run);
-	if (err == -ENOSPC)
-		return pms_refuse(extack, err, "rings may take a quarter of memory, %lluM in all",
-				  pms_memory_limit() / SZ_1M);
+	return pms_memory_has_room(&run->memory, size) ? pms_hotplug_attach(run) : -ENOSPC;
+}
+
+/* Say which limit a start has met, if it failed for lack of memory. */
+static int explain_memory(const struct pms_run *run, int err, struct netlink_ext_ack *extack)
+{
+	if (READ_ONCE(run->memory.refused))
+		return pms_refuse(extack, -ENOSPC,
+				  "sessions may take a quarter of memory, %lluM; %lluM is in use",
+				  pms_memory_limit() / SZ_1M, pms_memory_used() / SZ_1M);
+	if (err == -ENOMEM)
+		return pms_refuse(extack, err,
+				  "no memory in this machine or memory cgroup (try a smaller ring)");
 	return err;
 }
 
@@ -235,17 +248,18 @@ static void run_free(struct kref *ref)
 	for (cpu = 0; run->rings && cpu < nr_cpu_ids; cpu++) {
 		for (i = 0; run->rings[cpu] && i < PMS_LANES; i++)
 			pms_lane_free(&run->rings[cpu]->lanes[i]);
-		kfree(run->rings[cpu]);
+		pms_free_pages(run->rings[cpu], ring_struct_size(run));
 	}
-	kfree(run->rings);
-	kvfree(run->tallies);
-	kvfree(run->merge.lanes);
-	kvfree(run->merge.heap);
+	pms_free(run->rings);
+	pms_free(run->tallies);
+	pms_free(run->merge.lanes);
+	pms_free(run->merge.heap);
 	pms_census_destroy(&run->census);
 	pms_counting_free(run->counting);
 	for (i = 0; i < run->nr_filters; i++)
 		pms_filter_destroy(&run->filters[i]);
 	pms_config_clear(&run->config);
+	pms_memory_destroy(&run->memory);
 	kfree(run);
 }
 
@@ -279,7 +293,8 @@ static int start_naming(struct pms_run *run)
 			return err;
 		pms_modules_start(run);
 	}
-	return pms_scan_initial(run);
+	/* A census that has met the limit would begin the run without its names. */
+	return pms_scan_initial(run) ?: READ_ONCE(run->memory.refused) ? -ENOSPC : 0;
 }
 
 static int start_triggers(struct pms_run *run, struct netlink_ext_ack *extack)
@@ -317,7 +332,7 @@ struct pms_run *pms_run_start(struct pms_session *session, const struct pms_conf
 			      const struct pms_run_options *options,
 			      struct netlink_ext_ack *extack)
 {
-	struct pms_run *run = kzalloc(sizeof(*run), GFP_KERNEL);
+	struct pms_run *run = kzalloc(sizeof(*run), GFP_KERNEL_ACCOUNT);
 	int err;
 
 	if (!run)
@@ -326,14 +341,15 @@ struct pms_run *pms_run_start(struct pms_session *session, const struct pms_conf
 	mutex_init(&run->arm_lock);
 	mutex_init(&run->lock);
 	init_waitqueue_head(&run->room_wait);
-	pms_census_init(&run->census);
+	pms_memory_init(&run->memory);
+	pms_census_init(&run->census, &run->memory);
 	pms_worker_init(run);
 	run->session = session;
 	run->ring_size = options->ring_size;
 	run->flight = options->flags & PMUSAMPLE_START_FLIGHT;
 	run->ready = run->flight;
 
-	err = plan(run, config, options, extack) ?: alloc_rings(run) ?: alloc_lanes(run, extack);
+	err = plan(run, config, options, extack) ?: alloc_rings(run) ?: alloc_lanes(run);
 	if (err)
 		goto err_free;
 	err = start_naming(run);
@@ -352,6 +368,7 @@ struct pms_run *pms_run_start(struct pms_session *session, const struct pms_conf
 err_stop:
 	pms_run_stop(run);
 err_free:
+	err = explain_memory(run, err, extack);
 	pms_run_put(run);
 	return ERR_PTR(err);
 }

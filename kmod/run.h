@@ -16,6 +16,7 @@
 #include <linux/workqueue.h>
 
 #include "census.h"
+#include "memory.h"
 #include "merge.h"
 #include "modules.h"
 #include "site.h"
@@ -72,6 +73,7 @@ struct pms_run_options {
  * @lifecycle_lost: records, in all
  * @lifecycle_noted: of those, noted in a ring; while they differ, all are dropped
  * @ref: held by its session and by each stream
+ * @memory: who pays for what it allocates
  * @session: until the run has stopped
  * @worker: wakes the reader, folds the census, and looks for errors
  * @told_frozen: what the worker last told of @frozen_at
@@ -120,6 +122,7 @@ struct pms_run {
 	u64 lifecycle_noted;
 
 	struct kref ref ____cacheline_aligned;
+	struct pms_memory memory;
 	struct pms_session *session;
 	struct delayed_work worker;
 	u64 told_frozen;

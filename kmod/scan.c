@@ -10,7 +10,6 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/vmalloc.h>
 
 #include "lifecycle.h"
 #include "maps.h"
@@ -37,13 +36,13 @@ struct pms_scan {
 
 int pms_scan_init(struct pms_run *run)
 {
-	run->scan = vzalloc(sizeof(*run->scan));
+	run->scan = pms_alloc(&run->memory, sizeof(*run->scan));
 	return run->scan ? 0 : -ENOMEM;
 }
 
 void pms_scan_free(struct pms_run *run)
 {
-	vfree(run->scan);
+	pms_free(run->scan);
 	run->scan = NULL;
 }
 

@@ -51,7 +51,7 @@ static struct pms_session *session_create(const char *name, struct pid *owner)
 	while (table[i])
 		if (++i == PMUSAMPLE_MAX_SESSIONS)
 			return ERR_PTR(-ENOSPC);
-	session = kzalloc(sizeof(*session), GFP_KERNEL);
+	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
 	if (!session)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&session->ref);

@@ -5,7 +5,6 @@
  */
 
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "ending.h"
 #include "flight.h"
@@ -267,7 +266,7 @@ void pms_stream_advance(struct pms_stream *stream, size_t count)
 	if (stream->left)
 		return;
 	return_borrowed(stream);
-	kvfree(stream->block);
+	pms_free(stream->block);
 	stream->block = NULL;
 
 	if (!count && stream->goes_on) {
@@ -305,8 +304,8 @@ int pms_stream_rotate(struct pms_stream *stream)
 
 void *pms_stream_alloc_block(struct pms_stream *stream, size_t size)
 {
-	kvfree(stream->block);
-	stream->block = kvmalloc(size, GFP_KERNEL);
+	pms_free(stream->block);
+	stream->block = pms_alloc_for_reader(size);
 	return stream->block;
 }
 
@@ -320,16 +319,16 @@ void pms_stream_serve_block(struct pms_stream *stream, const void *end)
 static void stream_free(struct pms_stream *stream)
 {
 	pms_dump_free(stream->dump);
-	kvfree(stream->block);
-	kvfree(stream->bounce);
-	kvfree(stream->earlier);
-	kfree(stream);
+	pms_free(stream->block);
+	pms_free(stream->bounce);
+	pms_free(stream->earlier);
+	pms_free(stream);
 }
 
 /* A stream of @run, or NULL. Unless that is a flight recorder, it has no other. */
 struct pms_stream *pms_stream_open(struct pms_run *run)
 {
-	struct pms_stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+	struct pms_stream *stream = pms_alloc_for_reader(sizeof(*stream));
 
 	if (!stream)
 		return NULL;
@@ -337,10 +336,9 @@ struct pms_stream *pms_stream_open(struct pms_run *run)
 	if (!run)
 		return stream;
 
-	stream->earlier = kvcalloc(nr_cpu_ids * run->nr_sites, sizeof(*stream->earlier),
-				   GFP_KERNEL);
-	stream->bounce = kvmalloc(BATCH_SIZE + max_t(size_t, run->max_record, PMS_MAX_MAP_RECORD),
-				  GFP_KERNEL);
+	stream->earlier = pms_alloc_for_reader(nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
+	stream->bounce = pms_alloc_for_reader(BATCH_SIZE +
+					      max_t(size_t, run->max_record, PMS_MAX_MAP_RECORD));
 	if (!stream->earlier || !stream->bounce) {
 		stream_free(stream);
 		return NULL;

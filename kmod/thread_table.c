@@ -2,7 +2,6 @@
 /* A hash table in which a key has a fixed set of places, and so needs no tombstones. */
 
 #include <linux/hash.h>
-#include <linux/vmalloc.h>
 
 #include "thread_table.h"
 
@@ -17,9 +16,9 @@ struct pms_thread_table {
 };
 
 /* A table with @words for each thread, or NULL. */
-struct pms_thread_table *pms_thread_table_alloc(unsigned int words)
+struct pms_thread_table *pms_thread_table_alloc(struct pms_memory *memory, unsigned int words)
 {
-	struct pms_thread_table *table = vzalloc(struct_size(table, values, SLOTS * words));
+	struct pms_thread_table *table = pms_alloc(memory, struct_size(table, values, SLOTS * words));
 
 	if (table)
 		table->words = words;
@@ -28,7 +27,7 @@ struct pms_thread_table *pms_thread_table_alloc(unsigned int words)
 
 void pms_thread_table_free(struct pms_thread_table *table)
 {
-	vfree(table);
+	pms_free(table);
 }
 
 static unsigned int first_slot(const struct task_struct *task)

@@ -9,9 +9,11 @@
 
 #include <linux/sched.h>
 
+#include "memory.h"
+
 struct pms_thread_table;
 
-struct pms_thread_table *pms_thread_table_alloc(unsigned int words);
+struct pms_thread_table *pms_thread_table_alloc(struct pms_memory *memory, unsigned int words);
 void pms_thread_table_free(struct pms_thread_table *table);
 
 /* Context: any. */

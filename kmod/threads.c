@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Probes on the life of threads. Context: a task that may hold spinlocks. */
 
-#include <linux/slab.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -139,7 +138,7 @@ static void probe_exit(void *data, PMS_EXIT_PROBE_ARGS)
 /* Stop even after a failure. */
 int pms_threads_start(struct pms_run *run)
 {
-	struct pms_threads *threads = kzalloc(sizeof(*threads), GFP_KERNEL);
+	struct pms_threads *threads = pms_alloc(&run->memory, sizeof(*threads));
 
 	if (!threads)
 		return -ENOMEM;
@@ -159,6 +158,6 @@ void pms_threads_stop(struct pms_run *run)
 	pms_probe_unregister(&run->threads->rename);
 	pms_probe_unregister(&run->threads->exec);
 	pms_probe_unregister(&run->threads->exit);
-	kfree(run->threads);
+	pms_free(run->threads);
 	run->threads = NULL;
 }

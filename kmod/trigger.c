@@ -18,7 +18,7 @@ static const struct pms_trigger_kind *const kinds[] = {
 /* A blank trigger on all CPUs, or NULL. */
 struct pms_trigger *pms_trigger_alloc(void)
 {
-	struct pms_trigger *trigger = kzalloc(sizeof(*trigger), GFP_KERNEL);
+	struct pms_trigger *trigger = kzalloc(sizeof(*trigger), GFP_KERNEL_ACCOUNT);
 
 	if (!trigger)
 		return NULL;

@@ -5,7 +5,6 @@
  * an interrupt, which arrives in the incoming one, still inside its wait.
  */
 
-#include <linux/slab.h>
 #include <trace/events/sched.h>
 
 #include "arch/arch.h"
@@ -105,12 +104,12 @@ static void wait_finish(void *state)
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&site_of(waits, cpu)->wait.work);
 	pms_thread_table_free(waits->blocked);
-	kfree(waits);
+	pms_free(waits);
 }
 
 static void *wait_start(struct pms_run *run, const struct pms_trigger *trigger)
 {
-	struct waits *waits = kzalloc(sizeof(*waits), GFP_KERNEL);
+	struct waits *waits = pms_alloc(&run->memory, sizeof(*waits));
 	unsigned int cpu;
 	int err;
 
@@ -121,7 +120,7 @@ static void *wait_start(struct pms_run *run, const struct pms_trigger *trigger)
 	for_each_possible_cpu(cpu)
 		site_of(waits, cpu)->wait.work = IRQ_WORK_INIT_HARD(sample_resumed);
 
-	waits->blocked = pms_thread_table_alloc(BLOCKED_WORDS);
+	waits->blocked = pms_thread_table_alloc(&run->memory, BLOCKED_WORDS);
 	err = waits->blocked ? pms_probe_register(&waits->probe, sched_switch, probe_switch, waits) :
 			       -ENOMEM;
 	if (err) {
