@@ -348,7 +348,7 @@ struct pms_stream *pms_stream_open(struct pms_run *run)
 		stream->merge = &run->merge;
 		stream->tallies = run->tallies;
 		mutex_lock(&run->lock);
-		run->reading = true;
+		WRITE_ONCE(run->reading, true);
 		mutex_unlock(&run->lock);
 	}
 	return stream;
@@ -361,7 +361,7 @@ void pms_stream_close(struct pms_stream *stream)
 	return_borrowed(stream);
 	if (run && !run->flight) {
 		mutex_lock(&run->lock);
-		run->reading = false;
+		WRITE_ONCE(run->reading, false);
 		if (stream->phase != PMS_STREAM_PREAMBLE)
 			WRITE_ONCE(run->stream_begin, stream->time);
 		mutex_unlock(&run->lock);

@@ -4,44 +4,34 @@
  * tick itself samples the one that the pass is about to preempt, an interrupt
  * those that are running elsewhere, and the pass reads the rest where they lie.
  * It takes no lock of theirs and never faults, so none can hold it up.
+ *
+ * A pass stands for every tick since the last one, so a thread's samples add up
+ * to the time that passed, however slow the passes are. A stop lets the pass end.
  */
 
 #include <asm/irq_regs.h>
+#include <linux/gcd.h>
 #include <linux/kthread.h>
-#include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task_stack.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "arch/arch.h"
-#include "budget.h"
 #include "main.h"
 #include "sample_path.h"
 #include "task.h"
+#include "triggers/roster.h"
 #include "triggers/tick.h"
 
-/* So many threads are looked up at a time, and visited between two charges to the budget. */
+/* So many threads are visited between two charges to the budget. */
 #define BATCH 32
 
 /* How often to start over with a thread that runs while the pass waits. */
 #define RETRIES 2
 
-/* A thread's last full sample, which can be repeated while the rest holds. */
-struct seen {
-	u64 time;
-	u64 start_time;
-	unsigned long switches;
-	pid_t tid;
-	u8 state;
-};
-
-/* In order of tid, as a pass meets them. */
-struct seen_list {
-	struct seen *entries;
-	unsigned int count;
-	unsigned int room;
-};
+/* How long a stop waits for the passes in all, and each time for a reader to make room. */
+#define STOP_PATIENCE	(2 * NSEC_PER_SEC)
+#define READER_PATIENCE	(HZ / 4)
 
 /**
  * struct wall - one wall trigger in a run
@@ -52,11 +42,13 @@ struct seen_list {
  * @ticked: @timer has fired
  * @preempted: the thread that @timer has sampled, only for comparing
  * @pass_time: the time of this pass's tick
+ * @ticks: how many this pass stands for
  * @charged_until: the budget has been charged for the work up to this time
  * @mm: whose memory @thread is using, or NULL
- * @last: from the last pass
- * @cursor: in @last
- * @next: for the next pass
+ * @deadline: set by a stop; threads that have not been visited by then are lost
+ * @gave_up: that time has come, or no reader makes room
+ * @give_up_reason: for the books
+ * @roster: the threads of this pass
  */
 struct wall {
 	struct pms_run *run;
@@ -66,11 +58,13 @@ struct wall {
 	bool ticked;
 	const struct task_struct *preempted;
 	u64 pass_time;
+	u64 ticks;
 	u64 charged_until;
 	struct mm_struct *mm;
-	struct seen_list last;
-	unsigned int cursor;
-	struct seen_list next;
+	u64 deadline;
+	bool gave_up;
+	enum pmusample_lost_reason give_up_reason;
+	struct pms_roster roster;
 };
 
 static struct pms_site *site_on(const struct wall *wall, unsigned int cpu)
@@ -87,15 +81,24 @@ static bool has_room(const struct pms_site *site)
 	       pms_lane_used(lane) + site->sample_size + PMS_NOTES_SIZE <= lane->size;
 }
 
+/* The ticks of this pass in which the thread has existed. */
+static u64 ticks_of(const struct wall *wall, const struct task_struct *task)
+{
+	if (likely(wall->ticks == 1))
+		return 1;
+	return min(wall->ticks,
+		   max_t(s64, wall->pass_time - task->start_time, 0) / wall->trigger->period + 1);
+}
+
 /* False if it is left for the pass, which can wait. Context: a hard interrupt. */
-static bool sample_current(struct wall *wall, struct pt_regs *regs)
+static bool sample_current(struct wall *wall, struct pt_regs *regs, u64 ticks)
 {
 	struct pms_site *site = site_on(wall, smp_processor_id());
 
 	if (!regs || !has_room(site))
 		return false;
 	if (pms_site_fire_for(site, current))
-		pms_sample_take_observed(site, regs, wall->trigger->period, wall->pass_time,
+		pms_sample_take_observed(site, regs, ticks * wall->trigger->period, wall->pass_time,
 					 PMUSAMPLE_THREAD_RUNNING);
 	return true;
 }
@@ -104,7 +107,8 @@ static enum hrtimer_restart wall_ticked(struct hrtimer *timer)
 {
 	struct wall *wall = container_of(timer, struct wall, timer);
 
-	if (current->pid && current != wall->thread && sample_current(wall, get_irq_regs()))
+	if (current->pid && current != wall->thread &&
+	    sample_current(wall, get_irq_regs(), ticks_of(wall, current)))
 		wall->preempted = current;
 	smp_store_release(&wall->ticked, true); /* pairs with wait_for_tick() */
 	wake_up_process(wall->thread);
@@ -134,40 +138,58 @@ static bool borrow_mm(struct wall *wall, struct task_struct *task)
 	return wall->mm;
 }
 
+static void give_up(struct wall *wall, enum pmusample_lost_reason reason)
+{
+	if (!wall->gave_up)
+		wall->give_up_reason = reason;
+	wall->gave_up = true;
+}
+
 /* Pay for the work so far, and sleep off any debt. */
 static void keep_budget(struct wall *wall)
 {
-	u64 now = pms_now();
-	ktime_t resume;
+	struct pms_budget *budget = &wall->run->rings[get_cpu()]->budget;
+	u64 now = pms_now(), resume;
 
-	preempt_disable();
-	pms_budget_charge(wall->charged_until, max_t(s64, now - wall->charged_until, 0));
-	resume = this_cpu_read(pms_budget_resume);
-	preempt_enable();
+	pms_budget_charge(budget, wall->charged_until, max_t(s64, now - wall->charged_until, 0));
+	resume = READ_ONCE(budget->resume);
+	put_cpu();
 
-	if (resume > now) {
+	while (unlikely(max(now, resume) >= READ_ONCE(wall->deadline) || resume > now)) {
+		ktime_t until = resume;
+
+		if (wall->gave_up || max(now, resume) >= READ_ONCE(wall->deadline)) {
+			give_up(wall, PMUSAMPLE_LOST_BUDGET);
+			break;
+		}
 		give_back_mm(wall);
 		set_current_state(TASK_IDLE);
-		schedule_hrtimeout(&resume, HRTIMER_MODE_ABS);
+		schedule_hrtimeout(&until, HRTIMER_MODE_ABS);
 		now = pms_now();
 	}
-	wall->charged_until = now;
+	wall->charged_until = cond_resched() ? pms_now() : now;
 }
 
 static void wait_for_room(struct wall *wall, unsigned int cpu)
 {
+	struct pms_site *site = site_on(wall, cpu);
+	struct pms_run *run = wall->run;
+
 	give_back_mm(wall);
 	keep_budget(wall);
-	pms_worker_wake_reader(wall->run);
-	wait_event_idle_timeout(wall->run->room_wait,
-				has_room(site_on(wall, cpu)) || kthread_should_stop(), HZ);
+	pms_worker_wake_reader(run);
+	if (!kthread_should_stop())
+		wait_event_idle_timeout(run->room_wait, has_room(site) || kthread_should_stop(), HZ);
+	else if (!READ_ONCE(run->reading) ||
+		 !wait_event_idle_timeout(run->room_wait, has_room(site), READER_PATIENCE))
+		give_up(wall, PMUSAMPLE_LOST_FULL);
 	wall->charged_until = pms_now();
 }
 
-/* This CPU's site, with room for a sample and interrupts off; or NULL at a stop. */
+/* This CPU's site, with room for a sample and interrupts off; or NULL if the pass gave up. */
 static struct pms_site *enter_site(struct wall *wall)
 {
-	for (;;) {
+	while (likely(!wall->gave_up)) {
 		struct pms_site *site;
 
 		local_irq_disable();
@@ -175,15 +197,26 @@ static struct pms_site *enter_site(struct wall *wall)
 		if (likely(has_room(site)))
 			return site;
 		local_irq_enable();
-		if (kthread_should_stop())
-			return NULL;
 		wait_for_room(wall, site->cpu);
 	}
+	return NULL;
+}
+
+static void count_lost(struct wall *wall, enum pmusample_lost_reason reason)
+{
+	struct pms_site *site;
+
+	local_irq_disable();
+	site = site_on(wall, smp_processor_id());
+	pms_site_fire(site);
+	pms_site_lose(site, reason, wall->charged_until);
+	local_irq_enable();
 }
 
 struct remote_sample {
 	struct wall *wall;
 	struct task_struct *task;
+	u64 ticks;
 	bool done;
 };
 
@@ -192,16 +225,16 @@ static void sample_if_running(void *data)
 	struct remote_sample *remote = data;
 
 	if (current == remote->task)
-		remote->done = sample_current(remote->wall, pms_arch_irq_regs());
+		remote->done = sample_current(remote->wall, pms_arch_irq_regs(), remote->ticks);
 }
 
-/* True if the thread was running and has been dealt with, or at a stop. */
-static bool sample_running(struct wall *wall, struct task_struct *task)
+/* True if the thread was running, and has been dealt with. */
+static bool sample_running(struct wall *wall, struct task_struct *task, u64 ticks)
 {
-	struct remote_sample remote = { wall, task };
+	struct remote_sample remote = { wall, task, ticks };
 	unsigned int tries = 3;
 
-	while (!remote.done && READ_ONCE(task->on_cpu) && !kthread_should_stop()) {
+	while (!remote.done && READ_ONCE(task->on_cpu) && !wall->gave_up) {
 		unsigned int cpu = task_cpu(task);
 
 		if (!has_room(site_on(wall, cpu)))
@@ -211,7 +244,7 @@ static bool sample_running(struct wall *wall, struct task_struct *task)
 		else
 			break;
 	}
-	return remote.done || kthread_should_stop();
+	return remote.done;
 }
 
 static unsigned long switches_of(const struct task_struct *task)
@@ -219,59 +252,47 @@ static unsigned long switches_of(const struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-/* Whether what was read of a thread since @seen was taken is all of one moment. */
-static bool lay_still(const struct task_struct *task, const struct seen *seen)
+/* Whether what was read of a thread since it had made @switches is all of one moment. */
+static bool lay_still(const struct task_struct *task, unsigned long switches)
 {
 	smp_rmb(); /* after what has been read of it */
 	/* Pairs with finish_task(), which comes after the switch is counted. */
-	return !smp_load_acquire(&task->on_cpu) && switches_of(task) == seen->switches;
+	return !smp_load_acquire(&task->on_cpu) && switches_of(task) == switches;
 }
 
-/* The time of a sample of the last pass that still describes the thread, or 0. */
-static u64 find_repeatable(struct wall *wall, const struct seen *now)
+/*
+ * A repeat weighs what its full sample does, which is one tick. So a late pass
+ * writes several, unless they would take more room than one heavier sample.
+ */
+static bool fits_repeats(const struct pms_site *site, u64 ticks)
 {
-	const struct seen *last = wall->last.entries;
-
-	while (wall->cursor < wall->last.count && last[wall->cursor].tid < now->tid)
-		wall->cursor++;
-	if (wall->cursor == wall->last.count)
-		return 0;
-	last += wall->cursor;
-	return last->tid == now->tid && last->switches == now->switches &&
-	       last->start_time == now->start_time && last->state == now->state ? last->time : 0;
+	return ticks * sizeof(struct pmusample_repeat_record) <= site->sample_size;
 }
 
-/* Without memory for this, the thread is only sampled in full again. */
-static void remember(struct seen_list *list, const struct seen *seen)
+/* Commit so many repeats. The slot has room for them, and its firing has been counted. */
+static void commit_repeats(struct pms_slot *slot, struct pms_site *site,
+			   const struct pms_roster_entry *thread, u64 count)
 {
-	if (unlikely(list->count == list->room)) {
-		unsigned int room = max(2 * list->room, 256U);
-		struct seen *entries = kvmalloc_array(room, sizeof(*seen), GFP_KERNEL | __GFP_NOWARN);
-
-		if (!entries)
-			return;
-		memcpy(entries, list->entries, list->count * sizeof(*seen));
-		kvfree(list->entries);
-		list->entries = entries;
-		list->room = room;
-	}
-	list->entries[list->count++] = *seen;
-}
-
-static void fill_repeat(struct pms_slot *slot, const struct pms_site *site, const struct seen *seen)
-{
-	*(struct pmusample_repeat_record *)slot->record = (struct pmusample_repeat_record) {
-		.record = { sizeof(struct pmusample_repeat_record), PMUSAMPLE_RECORD_REPEAT, 0,
-			    slot->time },
-		.observed = seen->time,
-		.tid = seen->tid,
+	const struct pmusample_repeat_record repeat = {
+		.record = { sizeof(repeat), PMUSAMPLE_RECORD_REPEAT, 0, slot->time },
+		.observed = thread->sampled_at,
+		.tid = thread->tid,
 		.cpu = site->cpu,
 		.trigger = site->trigger_id,
 	};
+
+	while (unlikely(--count)) {
+		pms_site_fire(site);
+		*(struct pmusample_repeat_record *)slot->record = repeat;
+		pms_lane_commit(slot->lane, sizeof(repeat));
+		slot->record = pms_lane_next(slot->lane);
+	}
+	*(struct pmusample_repeat_record *)slot->record = repeat;
+	pms_slot_commit(slot, site);
 }
 
 static noinline void fill_sleeper(struct wall *wall, struct pms_slot *slot, struct pms_site *site,
-				  struct task_struct *task, bool has_mm, u8 state)
+				  struct task_struct *task, bool has_mm, u8 state, u64 ticks)
 {
 	struct pms_sample sample = { .site = site, .task = task };
 	struct pt_regs user_regs;
@@ -283,152 +304,153 @@ static noinline void fill_sleeper(struct wall *wall, struct pms_slot *slot, stru
 	if (!stack_trace_save_tsk(task, &ip, 1, PMS_ARCH_SLEEPER_SKIP))
 		ip = 0;
 
-	pms_slot_fill(slot, &sample, wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL, false);
+	pms_slot_fill(slot, &sample, ticks * wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL, false);
 	pms_slot_observe(slot, wall->pass_time, task_cpu(task), state);
 	if (!ip)
 		slot->record->record.flags |= PMUSAMPLE_SAMPLE_NO_IP;
 }
 
-/*
- * Sample a thread that is not running, or count why not. False, with nothing
- * counted, if it has ended before the sample begins; with @may_retry, also if it has run.
- */
-static bool sample_sleeper(struct wall *wall, struct task_struct *task, bool may_retry)
+/* Whether the thread's last full sample is in the stream that is being written. */
+static bool is_repeatable(const struct wall *wall, const struct pms_roster_entry *thread)
 {
-	struct seen seen = {
-		.start_time = task->start_time,
-		.switches = switches_of(task),
-		.tid = task->pid,
-		.state = pms_task_state(READ_ONCE(task->__state)),
-	};
+	return thread->sampled_at > READ_ONCE(wall->run->stream_begin);
+}
+
+/*
+ * Sample a thread that is not running, or count why not. Returns how many of
+ * @ticks that has dealt with. None, with nothing counted, if the thread has ended
+ * or the pass has given up; with @may_retry, also if the thread has run meanwhile.
+ */
+static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u64 ticks,
+			  bool may_retry)
+{
+	struct task_struct *task = thread->task;
+	unsigned long switches = switches_of(task);
+	u8 state = pms_task_state(READ_ONCE(task->__state));
 	bool repeat, has_mm, saved;
 	struct pms_site *site;
 	struct pms_slot slot;
 
-	seen.time = wall->run->flight ? 0 : find_repeatable(wall, &seen);
+	if (switches != thread->switches || state != thread->state ||
+	    (unlikely(ticks > 1) && !fits_repeats(site_on(wall, raw_smp_processor_id()), ticks)))
+		thread->sampled_at = 0;
 	do {
-		repeat = seen.time > READ_ONCE(wall->run->stream_begin);
+		repeat = is_repeatable(wall, thread);
 		has_mm = !repeat && borrow_mm(wall, task);
 		site = enter_site(wall);
 		if (!site)
-			return true;
+			return 0;
 		/* Waiting for room gives the memory back, and can outlast the stream. */
-		if (repeat ? seen.time > READ_ONCE(wall->run->stream_begin) : !has_mm || wall->mm)
+		if (repeat ? is_repeatable(wall, thread) : !has_mm || wall->mm)
 			break;
 		local_irq_enable();
 	} while (true);
 
 	/* Before the stacks too: a switch is counted before its context is saved. */
-	saved = lay_still(task, &seen);
+	saved = lay_still(task, switches);
 	if ((!saved && may_retry) || READ_ONCE(task->exit_state)) {
 		local_irq_enable();
-		return false;
+		return 0;
 	}
 	/* The filter is asked again, since the thread may have left its cgroup meanwhile. */
 	if (!pms_site_fire_for(site, task) ||
 	    !pms_slot_open(&slot, site, PMUSAMPLE_MODE_KERNEL, false)) {
 		local_irq_enable();
-		return true;
+		return ticks;
 	}
-	if (repeat) {
-		fill_repeat(&slot, site, &seen);
+	if (repeat && saved) {
+		commit_repeats(&slot, site, thread, ticks);
 	} else {
-		fill_sleeper(wall, &slot, site, task, has_mm, seen.state);
-		seen.time = slot.time;
-	}
-	if (saved && (repeat || lay_still(task, &seen))) {
-		pms_slot_commit(&slot, site);
-	} else {
-		pms_slot_abandon(&slot, site);
-		seen.time = 0;
+		/* A flight recorder could overwrite the sample that a repeat refers to. */
+		u64 weight = !wall->run->flight && fits_repeats(site, ticks) ? 1 : ticks;
+
+		if (saved)
+			fill_sleeper(wall, &slot, site, task, has_mm, state, weight);
+		saved = saved && lay_still(task, switches);
+		if (saved) {
+			pms_slot_commit(&slot, site);
+			ticks = weight;
+		} else {
+			pms_slot_abandon(&slot, site);
+		}
+		thread->sampled_at = saved && weight == 1 && !wall->run->flight ? slot.time : 0;
+		thread->switches = switches;
+		thread->state = state;
 	}
 	local_irq_enable();
-	remember(&wall->next, &seen);
-	return true;
+	return ticks;
 }
 
 /* A thread that ends before its sample begins is no part of the pass. */
-static void visit(struct wall *wall, struct task_struct *task)
+static void visit(struct wall *wall, struct pms_roster_entry *thread)
 {
-	unsigned int retries = RETRIES;
+	struct task_struct *task = thread->task;
+	u64 ticks = ticks_of(wall, task);
+	int retries = RETRIES;
 
-	while (!READ_ONCE(task->exit_state) &&
-	       !(READ_ONCE(task->on_cpu) && sample_running(wall, task)) &&
-	       !sample_sleeper(wall, task, retries--))
-		;
+	while (ticks && !READ_ONCE(task->exit_state)) {
+		u64 done;
+
+		if (unlikely(wall->gave_up)) {
+			count_lost(wall, wall->give_up_reason);
+			return;
+		}
+		if (READ_ONCE(task->on_cpu) && sample_running(wall, task, ticks))
+			return;
+		done = sample_sleeper(wall, thread, ticks, retries > 0);
+		retries -= !done;
+		ticks -= done;
+	}
 }
 
-static void count_filtered(struct wall *wall, unsigned int count)
+/* List the threads of this pass, and put the others in the books. */
+static void call_roll(struct wall *wall)
 {
+	const struct pms_filter *filter = &wall->run->filters[wall->trigger->record.action - 1];
+	struct pms_roster *roster = &wall->roster;
 	struct pms_site *site;
+
+	pms_roster_begin(roster);
+	while (pms_roster_extend(roster, filter, wall->preempted))
+		keep_budget(wall);
 
 	local_irq_disable();
 	site = site_on(wall, smp_processor_id());
-	local_add(count, &site->fired);
-	local_add(count, &site->filtered[PMUSAMPLE_FILTERED_TASK]);
+	local_add(roster->filtered, &site->fired);
+	local_add(roster->filtered, &site->filtered[PMUSAMPLE_FILTERED_TASK]);
 	local_irq_enable();
-}
-
-/* A new thread can be found before its fork has been recorded. */
-static bool is_in_pass(const struct wall *wall, const struct task_struct *task)
-{
-	return task != current && task != wall->preempted && !READ_ONCE(task->exit_state) &&
-	       !(READ_ONCE(task->__state) & TASK_NEW);
+	while (roster->unlisted--)
+		count_lost(wall, PMUSAMPLE_LOST_FULL);
 }
 
 /*
- * Look up a batch of threads from @tid on, and get references to those that pass
- * the filter. @tid is moved past the batch, or to 0 after the last.
+ * Visit the batches in steps of about the golden ratio. However much of a pass is
+ * made, it is then spread evenly over old threads and new.
  */
-static unsigned int get_threads(struct wall *wall, pid_t *tid, struct task_struct **tasks)
-{
-	const struct pms_filter *filter = &wall->run->filters[wall->trigger->record.action - 1];
-	unsigned int i, found, count = 0, filtered = 0;
-	struct pid *pids[BATCH];
-
-	rcu_read_lock();
-	/* find_ge_pid() would descend the tree for each. */
-	found = radix_tree_gang_lookup(&init_pid_ns.idr.idr_rt, (void **)pids, *tid, BATCH);
-	for (i = 0; i < found; i++) {
-		struct task_struct *task = pid_task(pids[i], PIDTYPE_PID);
-
-		if (!task || !is_in_pass(wall, task))
-			continue;
-		if (pms_filter_passes(filter, task))
-			tasks[count++] = get_task_struct(task);
-		else
-			filtered++;
-	}
-	*tid = found == BATCH ? pid_nr(pids[BATCH - 1]) + 1 : 0;
-	rcu_read_unlock();
-	if (filtered)
-		count_filtered(wall, filtered);
-	return count;
-}
-
 static void pass(struct wall *wall)
 {
-	struct task_struct *tasks[BATCH];
-	unsigned int i, count;
-	pid_t tid = 1;
+	unsigned int count, batches, step, batch = 0, i;
+	struct pms_roster_entry *threads;
 
 	wall->charged_until = pms_now();
-	wall->cursor = 0;
-	wall->next.count = 0;
-	while (tid && !kthread_should_stop()) {
-		count = get_threads(wall, &tid, tasks);
-		for (i = 0; i < count; i++) {
-			visit(wall, tasks[i]);
-			put_task_struct(tasks[i]);
+	call_roll(wall);
+	threads = wall->roster.now.entries;
+	count = wall->roster.now.count;
+	batches = DIV_ROUND_UP(count, BATCH);
+	for (step = batches * 618 / 1000 + 1; batches && gcd(step, batches) != 1; step++)
+		;
+	do {
+		for (i = batch * BATCH; i < min(count, (batch + 1) * BATCH); i++) {
+			visit(wall, &threads[i]);
+			put_task_struct(threads[i].task);
 		}
 		keep_budget(wall);
-		cond_resched();
-	}
+		batch = batches ? (batch + step) % batches : 0;
+	} while (batch);
 	give_back_mm(wall);
-	swap(wall->last, wall->next);
 }
 
-/* The timer is on this thread's CPU, where it will most likely wake. False at a stop. */
+/* The timer is on this thread's CPU, where it will most likely wake. False if a stop came first. */
 static bool wait_for_tick(struct wall *wall)
 {
 	wall->ticked = false;
@@ -443,44 +465,55 @@ static bool wait_for_tick(struct wall *wall)
 	}
 	__set_current_state(TASK_RUNNING);
 	hrtimer_cancel(&wall->timer);
-	return !kthread_should_stop();
+	return wall->ticked;
 }
 
 static int wall_thread(void *data)
 {
 	struct wall *wall = data;
 	u64 tick = 0, last;
+	bool stopping;
 
 	do {
-		if (tick)
-			pass(wall);
 		last = tick;
 		wall->pass_time = pms_tick_next(wall->run, wall->trigger, &tick, pms_now());
-		if (last && tick != last + 1) {
+		wall->ticks = tick - last;
+		stopping = kthread_should_stop();
+		if (!wait_for_tick(wall)) {
+			/* The last pass is for the ticks that the one before it has overrun. */
+			if (!--wall->ticks)
+				break;
+			wall->pass_time = pms_now();
+			stopping = true;
+		}
+		if (last && wall->ticks > 1) {
 			local_irq_disable();
 			pms_site_throttled(site_on(wall, smp_processor_id()),
-					   (tick - last - 1) * wall->trigger->period);
+					   (wall->ticks - 1) * wall->trigger->period);
 			local_irq_enable();
 		}
-	} while (wait_for_tick(wall));
+		pass(wall);
+	} while (!stopping);
 	return 0;
 }
 
 static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
 {
-	struct wall *wall = kzalloc(sizeof(*wall), GFP_KERNEL);
+	struct wall *wall = pms_alloc(&run->memory, sizeof(*wall));
 	struct task_struct *thread;
 
 	if (!wall)
 		return ERR_PTR(-ENOMEM);
 	thread = kthread_create(wall_thread, wall, "pmusample-wall");
 	if (IS_ERR(thread)) {
-		kfree(wall);
+		pms_free(wall);
 		return ERR_CAST(thread);
 	}
 	wall->run = run;
 	wall->trigger = trigger;
 	wall->thread = thread;
+	wall->deadline = U64_MAX;
+	wall->roster.memory = &run->memory;
 	hrtimer_setup(&wall->timer, wall_ticked, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	/* A pass that waited its turn would see only the moments when a CPU came free. */
 	sched_set_fifo_low(thread);
@@ -490,16 +523,18 @@ static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
 
 static void wall_stop(void *state)
 {
-	kthread_stop(((struct wall *)state)->thread);
+	struct wall *wall = state;
+
+	WRITE_ONCE(wall->deadline, pms_now() + STOP_PATIENCE);
+	kthread_stop(wall->thread);
 }
 
 static void wall_finish(void *state)
 {
 	struct wall *wall = state;
 
-	kvfree(wall->last.entries);
-	kvfree(wall->next.entries);
-	kfree(wall);
+	pms_roster_destroy(&wall->roster);
+	pms_free(wall);
 }
 
 static int wall_check(const struct pms_trigger *trigger, const struct pms_action *action,
