@@ -10,7 +10,7 @@ pmusample-y := $(addprefix kmod/, \
 	threads.o trigger.o worker.o)
 
 pmusample-y += $(addprefix kmod/triggers/, \
-	counter.o mark.o roster.o tick.o timer.o wait.o wall.o)
+	counter.o mark.o roster.o throttle.o tick.o timer.o wait.o wall.o)
 
 pmusample-y += $(addprefix kmod/samplers/, \
 	table.o branches.o counters.o kstack.o mem.o regs.o sched.o stackcopy.o \

@@ -191,7 +191,10 @@ static struct perf_event *open_attr(const struct pms_event *event, struct perf_e
 struct perf_event *pms_event_open(const struct pms_event *event, unsigned int cpu,
 				  const struct pms_sampling *sampling)
 {
-	return open_attr(event, attr_of(encoding_for(event, cpu), event->flags), cpu, sampling);
+	/* A clock's handler must see every tick to know which were late. It filters by mode itself. */
+	u32 flags = sampling && pms_event_is_clock(event) ? 0 : event->flags;
+
+	return open_attr(event, attr_of(encoding_for(event, cpu), flags), cpu, sampling);
 }
 
 /* Likewise a counter that only counts, and takes turns with others if the PMU is full. */

@@ -29,7 +29,7 @@ enum pms_lane_id {
  * struct pms_site - one trigger on one CPU
  * @fired: entries to the handler
  * @filtered: by reason
- * @throttled_since: when perf's throttle stopped the counter, or 0
+ * @throttled: perf has stopped the counter, as far as is known
  * @filter: a copy of the action's
  * @ring: this CPU's
  * @action: the trigger's
@@ -66,7 +66,7 @@ enum pms_lane_id {
 struct pms_site {
 	local_t fired;
 	local_t filtered[PMS_FILTERED_REASONS];
-	u64 throttled_since;
+	bool throttled;
 	struct pms_filter filter;
 
 	struct pms_ring *ring;
@@ -105,6 +105,10 @@ struct pms_site {
 			struct perf_event *event;
 			u64 earlier_events;
 			u64 throttled_tick;
+			u64 missing_since;
+			u64 next_idle_tick;
+			u64 clock_weighed;
+			bool clock_stopped;
 		} counter;
 		struct {
 			struct hrtimer hrtimer;

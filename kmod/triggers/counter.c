@@ -7,17 +7,10 @@
 #include "arch/arch.h"
 #include "main.h"
 #include "sample_path.h"
+#include "triggers/throttle.h"
 
-/* What perf leaves in hw.interrupts for the last call before it throttles. */
-#define THROTTLED (~0ULL)
-
-/* Nothing tells of a throttle's end but the next overflow. Context: as in sample.h. */
-static void end_throttle(struct pms_site *site)
-{
-	if (site->throttled_since)
-		pms_site_throttled(site, max_t(s64, pms_now() - site->throttled_since, 0));
-	site->throttled_since = 0;
-}
+/* Up to this frequency, even an emulated CPU has time left between two overflows. */
+#define SAFE_FREQUENCY 4000
 
 /* What every handler does, with no short cut. Context: as in sample.h. */
 static noinline void fire(struct perf_event *counter, struct perf_sample_data *data,
@@ -25,22 +18,10 @@ static noinline void fire(struct perf_event *counter, struct perf_sample_data *d
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	/* Within one tick, a weighty software event can overflow again, still throttled. */
-	if (counter->hw.interrupts != THROTTLED ||
-	    counter->hw.interrupts_seq != site->counter.throttled_tick)
-		end_throttle(site);
-	if (counter->hw.interrupts == THROTTLED && !site->throttled_since) {
-		site->throttled_since = pms_now();
-		site->counter.throttled_tick = counter->hw.interrupts_seq;
-	}
+	if (pms_throttle_is_near(site, counter))
+		pms_throttle_update(site, counter);
 	if (pms_site_fire_for(site, current))
 		pms_sample_take(site, regs, data->period, data);
-}
-
-static __always_inline bool near_throttle(const struct perf_event *counter,
-					  const struct pms_site *site)
-{
-	return unlikely(counter->hw.interrupts == THROTTLED || site->throttled_since);
 }
 
 /* A counter's interrupt never interrupts itself, so its books need no atomic operation. */
@@ -55,7 +36,7 @@ static void unfiltered_overflow(struct perf_event *counter, struct perf_sample_d
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	if (near_throttle(counter, site)) {
+	if (pms_throttle_is_near(site, counter)) {
 		fire(counter, data, regs);
 		return;
 	}
@@ -69,7 +50,7 @@ static void filtered_overflow(struct perf_event *counter, struct perf_sample_dat
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	if (near_throttle(counter, site)) {
+	if (pms_throttle_is_near(site, counter)) {
 		fire(counter, data, regs);
 		return;
 	}
@@ -78,6 +59,40 @@ static void filtered_overflow(struct perf_event *counter, struct perf_sample_dat
 		pms_sample_take(site, regs, data->period, data);
 	else
 		count_once(&site->filtered[PMUSAMPLE_FILTERED_TASK]);
+}
+
+/* For a counter whose rate is known to be safe. Context: an interrupt or an NMI. */
+static void steady_overflow(struct perf_event *counter, struct perf_sample_data *data,
+			    struct pt_regs *regs)
+{
+	struct pms_site *site = counter->overflow_handler_context;
+
+	if (is_idle_task(current))
+		pms_throttle_spare_idle(site, counter);
+	if (site->filter.kind)
+		filtered_overflow(counter, data, regs);
+	else
+		unfiltered_overflow(counter, data, regs);
+}
+
+/*
+ * perf's timer skips the periods by which it is late, as when the host of a virtual
+ * CPU is busy. The late sample weighs them too. Context: an interrupt.
+ */
+static void clock_overflow(struct perf_event *counter, struct perf_sample_data *data,
+			   struct pt_regs *regs)
+{
+	struct pms_site *site = counter->overflow_handler_context;
+	s64 passed = local64_read(&counter->count) - site->counter.clock_weighed;
+
+	/* Time under perf's throttle is in the books instead, and was any thread's. */
+	if (unlikely(site->counter.clock_stopped))
+		site->counter.clock_weighed += passed - data->period;
+	else if (unlikely(passed >= (s64)(2 * data->period)))
+		data->period *= passed / data->period;
+	site->counter.clock_weighed += data->period;
+	site->counter.clock_stopped = counter->hw.interrupts == PMS_THROTTLED;
+	steady_overflow(counter, data, regs);
 }
 
 /* Context: any, with preemption off. */
@@ -89,11 +104,6 @@ static void software_overflow(struct perf_event *counter, struct perf_sample_dat
 	local_irq_save(flags);
 	fire(counter, data, regs);
 	local_irq_restore(flags);
-}
-
-static bool interrupts(const struct pms_event *event)
-{
-	return pms_event_is_pmu(event) || pms_event_is_clock(event);
 }
 
 /* A tracepoint or a switch of threads is a call, with no exception to save registers. */
@@ -124,7 +134,12 @@ static struct perf_event *open_counter(const struct pms_trigger *trigger, u32 br
 		.context = site,
 	};
 
-	if (interrupts(&trigger->event))
+	if (pms_event_is_clock(&trigger->event))
+		sampling.handler = clock_overflow;
+	else if (pms_event_is_pmu(&trigger->event) && sampling.frequency &&
+		 sampling.frequency <= SAFE_FREQUENCY)
+		sampling.handler = steady_overflow;
+	else if (pms_event_is_pmu(&trigger->event))
 		sampling.handler = site && site->filter.kind ? filtered_overflow : unfiltered_overflow;
 	return pms_event_open(&trigger->event, cpu, &sampling);
 }
@@ -249,7 +264,8 @@ static int counter_arm(struct pms_site *site)
 
 	if (IS_ERR(counter))
 		return blame_branch_stack(site, PTR_ERR(counter));
-	site->counter.event = counter;
+	WRITE_ONCE(site->counter.event, counter);
+	site->counter.clock_weighed = 0;
 	site->partial_regs = has_partial_regs(counter);
 	if (!branch_filter)
 		return pms_event_enable(counter);
@@ -275,22 +291,34 @@ static void counter_refresh(struct pms_site *site)
 			   perf_event_read_value(site->counter.event, &enabled, &running));
 }
 
+static void end_throttle(void *site)
+{
+	pms_throttle_end(site);
+}
+
 static void counter_disarm(struct pms_site *site)
 {
-	if (!site->counter.event)
+	struct perf_event *counter = site->counter.event;
+
+	if (!counter)
 		return;
 	/* This interrupts the counter's CPU, so its handler has ended when it returns. */
-	perf_event_disable(site->counter.event);
-	end_throttle(site);
+	perf_event_disable(counter);
+	/* On that CPU if it is up, where a context switch could be doing the same. */
+	if (READ_ONCE(site->throttled) && smp_call_function_single(site->cpu, end_throttle, site, true))
+		end_throttle(site);
 	counter_refresh(site);
 	site->counter.earlier_events = site->events;
-	perf_event_release_kernel(site->counter.event);
-	site->counter.event = NULL;
+	WRITE_ONCE(site->counter.event, NULL);
+	perf_event_release_kernel(counter);
 }
 
 const struct pms_trigger_kind pms_counter_kind = {
 	.signals = true,
 	.check = counter_check,
+	.start = pms_throttle_watch,
+	.stop = pms_throttle_unwatch,
+	.finish = pms_throttle_free,
 	.arm = counter_arm,
 	.disarm = counter_disarm,
 	.status = counter_status,

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* See throttle.h. */
+
+#include <trace/events/sched.h>
+
+#include "books.h"
+#include "probe.h"
+#include "run.h"
+#include "triggers/throttle.h"
+
+/* A probe on context switches, for a trigger whose action has a filter. */
+struct watch {
+	struct pms_run *run;
+	u8 trigger_id;
+	struct pms_probe probe;
+};
+
+/* @task is about to run while the counter is stopped. */
+static void begin_missing(struct pms_site *site, struct task_struct *task)
+{
+	WRITE_ONCE(site->counter.missing_since,
+		   pms_filter_passes(&site->filter, task) ? pms_now() : 0);
+}
+
+/* An overflow can interrupt the probe, so whichever takes the time first counts it. */
+static void end_missing(struct pms_site *site)
+{
+	u64 since = xchg(&site->counter.missing_since, 0);
+
+	if (since)
+		pms_site_throttled(site, max_t(s64, pms_now() - since, 0));
+}
+
+/* The counter counts again, or has been disabled. */
+void pms_throttle_end(struct pms_site *site)
+{
+	if (site->throttled)
+		end_missing(site);
+	WRITE_ONCE(site->throttled, false);
+}
+
+/* Call this at each overflow. */
+void pms_throttle_update(struct pms_site *site, const struct perf_event *counter)
+{
+	bool throttled = counter->hw.interrupts == PMS_THROTTLED;
+
+	/* Within one tick, a weighty software event can overflow again, still throttled. */
+	if (!throttled || counter->hw.interrupts_seq != site->counter.throttled_tick)
+		pms_throttle_end(site);
+	if (throttled && !site->throttled) {
+		site->counter.throttled_tick = counter->hw.interrupts_seq;
+		begin_missing(site, current);
+		WRITE_ONCE(site->throttled, true);
+	}
+}
+
+/*
+ * An idle CPU stops its tick, so perf takes all overflows of an idle spell for one
+ * tick's. It would throttle at any rate, and miss the thread that wakes there next.
+ * So do what the tick would, and start perf's count afresh.
+ */
+void pms_throttle_spare_idle(struct pms_site *site, struct perf_event *counter)
+{
+	u64 now = pms_now();
+
+	if (counter->hw.interrupts == PMS_THROTTLED || now < site->counter.next_idle_tick)
+		return;
+	site->counter.next_idle_tick = now + TICK_NSEC;
+	counter->hw.interrupts = 0;
+}
+
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	const struct watch *watch = data;
+	struct pms_site *site = pms_run_site(watch->run, smp_processor_id(), watch->trigger_id);
+	const struct perf_event *counter;
+
+	if (likely(!READ_ONCE(site->throttled)))
+		return;
+	/* perf frees a counter only after a grace period. */
+	counter = READ_ONCE(site->counter.event);
+	if (!counter || READ_ONCE(counter->hw.interrupts) != PMS_THROTTLED) {
+		pms_throttle_end(site);
+		return;
+	}
+	end_missing(site);
+	begin_missing(site, next);
+}
+
+void *pms_throttle_watch(struct pms_run *run, const struct pms_trigger *trigger)
+{
+	struct watch *watch;
+	int err;
+
+	if (run->filters[trigger->record.action - 1].kind == PMUSAMPLE_FILTER_NONE)
+		return NULL;
+	watch = pms_alloc(&run->memory, sizeof(*watch));
+	if (!watch)
+		return ERR_PTR(-ENOMEM);
+	watch->run = run;
+	watch->trigger_id = trigger->record.id;
+	err = pms_probe_register(&watch->probe, sched_switch, probe_switch, watch);
+	if (!err)
+		return watch;
+	pms_free(watch);
+	return ERR_PTR(err);
+}
+
+void pms_throttle_unwatch(void *watch)
+{
+	pms_probe_unregister(&((struct watch *)watch)->probe);
+}
+
+void pms_throttle_free(void *watch)
+{
+	pms_free(watch);
+}
