@@ -90,6 +90,29 @@ CASE(throttling_by_perf)
 	require_between(books.throttle_duration, books.throttle_episodes * US, now() - lowered);
 }
 
+/* The second session shows that perf does throttle the CPU meanwhile. */
+CASE(throttling_counts_only_while_the_filter_passes)
+{
+	pid_t target = spawn_held(spin_forever, NULL);
+	struct session *sessions[] = { session_private(), session_private() };
+
+	pin(0);
+	spawn_spinner(0);
+	sys(sched_setaffinity(target, sizeof(long), (cpu_set_t *)&(long){ 1 }));
+	await(thread_state(target) == 'S');
+	for (int i = 0; i < 2; i++) {
+		set_action(sessions[i], 1, 0, i ? NOTHING : U32(PID, target));
+		add_trigger(sessions[i], ticks(), MS / 10, 1, STRING(CPUS, "0"));
+		start(sessions[i], U32(START_FLAGS, PMUSAMPLE_START_FLIGHT));
+	}
+	set_max_sample_rate(1000);
+	await(books_of(sessions[1], 1).throttle_episodes >= 20);
+	EXPECT_EQ(0, books_of(sessions[0], 1).throttle_episodes);
+	resume(target);
+	await(books_of(sessions[0], 1).throttle_episodes >= 20);
+	kill_and_reap(target);
+}
+
 static void spin_on_cpu_1(void *unused)
 {
 	pin(1);

@@ -11,13 +11,6 @@ static struct stream *record_spinning(struct session *session, __u64 duration)
 	return finish(session);
 }
 
-/* Nothing else may run or be paged in: a request to the host masks interrupts for several periods. */
-static void have_the_cpu_alone(void)
-{
-	sys(mlockall(MCL_CURRENT));
-	sys(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-}
-
 /* The firings between the first and the last, against the periods that fit there. */
 static void require_rate(const struct stream *stream, int trigger, __u64 period)
 {
@@ -148,45 +141,6 @@ CASE(jitter_breaks_lockstep)
 	require_between(shares[0], 9, 11);
 	require_between(shares[1], shares[0] - 3, shares[0] + 3);
 	EXPECT_TRUE(shares[2] < shares[0] - 3 || shares[2] > shares[0] + 3);
-}
-
-/* One copy: inlined twice, its loop can compile to different lengths. */
-INTACT static __u64 time_job(void)
-{
-	__u64 begin = now();
-
-	spin(30000000);
-	return now() - begin;
-}
-
-/* The budget is for the samples. What is left is the cost of the interrupts that are turned away. */
-CASE(the_budget_bounds_the_cost)
-{
-	struct session *session = session_of(TIMER, PMUSAMPLE_MIN_CLOCK_PERIOD,
-					     STACKS | SAMPLER(STACKCOPY),
-					     U32(STACKCOPY_SIZE, PMUSAMPLE_MAX_STACKCOPY));
-	volatile char deep[PMUSAMPLE_MAX_STACKCOPY];
-	struct pmusample_books books[2];
-	__u64 alone, sampled[2];
-
-	need("icount");
-	for (size_t i = 0; i < sizeof(deep); i++)
-		deep[i] = 1;
-	have_the_cpu_alone();
-	alone = time_job();
-	for (int i = 0; i < 2; i++) {
-		set(BUDGET, i ? 5 : 100);
-		start(session, U32(START_FLAGS, PMUSAMPLE_START_FLIGHT | PMUSAMPLE_START_DISCARD));
-		sampled[i] = time_job();
-		stop(session);
-		books[i] = books_of(session, 1);
-	}
-	note("the job takes %.3f of its time with no budget, and %.3f with 5%%",
-	     (double)sampled[0] / alone, (double)sampled[1] / alone);
-	EXPECT_EQ(0, books[0].lost[PMUSAMPLE_LOST_BUDGET]);
-	EXPECT_GT(books[1].lost[PMUSAMPLE_LOST_BUDGET] + books[1].throttle_episodes, 0);
-	EXPECT_GT(sampled[0], alone * 1.2);
-	EXPECT_LT(sampled[1], alone * 1.15);
 }
 
 TEST_HARNESS_MAIN

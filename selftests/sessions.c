@@ -272,13 +272,76 @@ CASE(the_limit_on_memory)
 	require_between(limit, ram / 4 - MIB, ram / 4 + MIB);
 	start(session, U32(RING_SIZE, MIB));
 	used = memory_used() - self->fixture.memory;
-	require_between(used, 2 * MIB * cpus, 4 * MIB * sysconf(_SC_NPROCESSORS_CONF));
+	require_between(used, 3 * MIB * cpus, 4 * MIB * sysconf(_SC_NPROCESSORS_CONF) + 4 * MIB);
 
 	/* Only on a small machine can one request be too large. */
 	if (used / MIB * PMUSAMPLE_MAX_RING_SIZE > limit) {
 		refuse(session_of(MARKS, 0, 0), "memory", START, U32(RING_SIZE, PMUSAMPLE_MAX_RING_SIZE));
 		EXPECT_EQ(self->fixture.memory + used, memory_used());
 	}
+}
+
+static __u64 kernel_memory_of(const char *cgroup)
+{
+	return number_after(read_file(CGROUP_ROOT "%s/memory.stat", cgroup), "\nkernel ");
+}
+
+static const char *join_memory_cgroup(void)
+{
+	const char *cgroup = make_cgroup("memory");
+
+	require(try_write(CGROUP_ROOT "/cgroup.subtree_control", "+memory") &&
+		try_write(text(CGROUP_ROOT "%s/../cgroup.subtree_control", cgroup), "+memory"),
+		"no memory controller: %m");
+	join_cgroup(cgroup, getpid());
+	return cgroup;
+}
+
+/* The cgroup's own count is the independent one. The second CPU's ring comes from a worker. */
+CASE(all_of_a_run_is_counted_and_charged_to_its_starter)
+{
+	const char *cgroup = join_memory_cgroup();
+	struct session *session = session_of(WAIT, MS, SAMPLER(THREAD_COUNTERS), U32(PID, getpid()));
+	__u64 before = kernel_memory_of(cgroup), used;
+
+	need("hotplug");
+	set_online(1, false);
+	start(session, U32(RING_SIZE, 2 * MIB), EVENT(PAGE_FAULTS));
+	join_cgroup("", getpid());
+	set_online(1, true);
+
+	/* Six lanes, two tables of threads, and two bitmaps of ids. */
+	used = memory_used() - self->fixture.memory;
+	require_between(used, (12 + 3 + 1) * MIB, 1e12);
+	await(kernel_memory_of(cgroup) + MIB / 2 >= before + used);
+	require_between(kernel_memory_of(cgroup) - before, 0, used + MIB);
+}
+
+CASE(the_census_counts_toward_the_limit)
+{
+	struct session *session = session_of(MARKS, 0, 0, U32(PID, getpid()));
+	char *pages = map_pages(4000 * getpagesize(), PROT_READ);
+	__u64 used[2];
+
+	for (int round = 0; round < 2; round++) {
+		start(session);
+		used[round] = memory_used();
+		stop(session);
+		for (int i = 0; i < 4000 && !round; i += 2)
+			sys(mprotect(pages + i * getpagesize(), 1, PROT_READ | PROT_EXEC));
+	}
+	EXPECT_GE(used[1], used[0] + 2000 * sizeof(struct pmusample_map_record));
+}
+
+CASE(a_full_memory_cgroup_refuses_a_start_and_kills_nobody)
+{
+	struct session *session = session_of(MARKS, 0, 0);
+	const char *cgroup = join_memory_cgroup();
+
+	require(try_write(text(CGROUP_ROOT "%s/memory.max", cgroup), "16M"), "memory.max: %m");
+	refuse(session, "memory cgroup", START, U32(RING_SIZE, 16 * MIB));
+	EXPECT_EQ(self->fixture.memory, memory_used());
+	start(session);
 }
 
 static void require_notice(struct mnl_socket *group, __u32 state, __u32 frozen)

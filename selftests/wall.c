@@ -133,6 +133,23 @@ CASE(a_thread_that_has_run_is_walked_again)
 	EXPECT_EQ(0, count_samples(stream, s->time > moved && stack_has(s->ustack, SPAN(sleep_in_read))));
 }
 
+CASE(what_changes_under_a_sleeper_is_not_repeated)
+{
+	const char *cgroup = make_cgroup("moved");
+	pid_t sleeper = spawn(sleep_forever, NULL);
+	struct session *session = session_of(WALL, 5 * MS, SAMPLER(TASK), U32(PID, sleeper));
+	struct stat directory;
+
+	sys(stat(text(CGROUP_ROOT "%s", cgroup), &directory));
+	set_action(session, 2, SAMPLER(SYSMEM), U32(PID, sleeper));
+	add_trigger(session, WALL, 5 * MS, 2);
+	start(session);
+	await_matching(session, 3, s->repeat);
+	join_cgroup(cgroup, sleeper);
+	await_matching(session, 3, s->task && s->task->cgroup_id == directory.st_ino);
+	EXPECT_EQ(0, count_samples(finish(session), s->trigger == 2 && s->repeat));
+}
+
 /* The stream's checker demands that a repeat has its full sample in the same stream. */
 CASE(each_stream_has_full_samples)
 {
@@ -190,6 +207,7 @@ CASE(a_pass_larger_than_the_ring_waits_for_room)
 					     U32(PID, getpid()));
 	struct stream *stream;
 	pid_t tids[150];
+	__u64 stopped;
 
 	for (size_t i = 0; i < ARRAY_SIZE(tids); i++)
 		tids[i] = spawn_thread(sleep_forever, NULL);
@@ -203,11 +221,13 @@ CASE(a_pass_larger_than_the_ring_waits_for_room)
 	drain(session);
 	start(session, U32(RING_SIZE, PMUSAMPLE_MIN_RING_SIZE));
 	await_samples(session, 1, 3 * ARRAY_SIZE(tids));
+	/* A stop waits only so long for a reader that the host keeps off its CPU. */
+	stopped = now();
 	stream = finish(session);
 	for (size_t i = 0; i < ARRAY_SIZE(tids); i++)
 		require(count_samples(stream, s->tid == tids[i]) >= 2, "thread %zu was left out", i);
-	/* Only the pass that the stop cut short may lose anything. */
-	EXPECT_LE(stream_books(stream, 1).lost[PMUSAMPLE_LOST_FULL], 1);
+	EXPECT_EQ(0, count_records(stream, lost, LOST, r->reason == PMUSAMPLE_LOST_FULL &&
+				   r->since < stopped));
 }
 
 static void sleep_in_many_threads(void *unused)

@@ -220,7 +220,7 @@ attribute-sets:
         doc: The percentage of each CPU that sampling may take.
       - name: memory-limit
         type: u64
-        doc: Bytes, for all rings together.
+        doc: Bytes, for all runs and readers together.
       - name: memory-used
         type: u64
         doc: Bytes.

@@ -13,6 +13,7 @@
  * @start_time: tells it from an earlier thread of the same id
  * @sampled_at: the time of that sample, or 0 if it cannot be repeated
  * @switches: how many it had made by then
+ * @cgroups: where it was then, only for comparing
  *
  * The fields about the last sample are the pass's, and are carried to the next roster.
  */
@@ -23,6 +24,7 @@ struct pms_roster_entry {
 	u64 start_time;
 	u64 sampled_at;
 	unsigned long switches;
+	const void *cgroups;
 };
 
 /* In order of tid. */

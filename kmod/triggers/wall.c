@@ -29,6 +29,8 @@
 /* How often to start over with a thread that runs while the pass waits. */
 #define RETRIES 2
 
+#define MEMORY_SAMPLERS (PMUSAMPLE_SAMPLER(MEM) | PMUSAMPLE_SAMPLER(SYSMEM))
+
 /* How long a stop waits for the passes in all, and each time for a reader to make room. */
 #define STOP_PATIENCE	(2 * NSEC_PER_SEC)
 #define READER_PATIENCE	(HZ / 4)
@@ -37,6 +39,7 @@
  * struct wall - one wall trigger in a run
  * @run: the run
  * @trigger: the trigger
+ * @repeats: a thread that has not run gets repeats of its last sample
  * @thread: makes the passes
  * @timer: wakes it
  * @ticked: @timer has fired
@@ -53,6 +56,7 @@
 struct wall {
 	struct pms_run *run;
 	const struct pms_trigger *trigger;
+	bool repeats;
 	struct task_struct *thread;
 	struct hrtimer timer;
 	bool ticked;
@@ -327,11 +331,12 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 	struct task_struct *task = thread->task;
 	unsigned long switches = switches_of(task);
 	u8 state = pms_task_state(READ_ONCE(task->__state));
+	const void *cgroups = rcu_access_pointer(task->cgroups);
 	bool repeat, has_mm, saved;
 	struct pms_site *site;
 	struct pms_slot slot;
 
-	if (switches != thread->switches || state != thread->state ||
+	if (switches != thread->switches || state != thread->state || cgroups != thread->cgroups ||
 	    (unlikely(ticks > 1) && !fits_repeats(site_on(wall, raw_smp_processor_id()), ticks)))
 		thread->sampled_at = 0;
 	do {
@@ -361,8 +366,7 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 	if (repeat && saved) {
 		commit_repeats(&slot, site, thread, ticks);
 	} else {
-		/* A flight recorder could overwrite the sample that a repeat refers to. */
-		u64 weight = !wall->run->flight && fits_repeats(site, ticks) ? 1 : ticks;
+		u64 weight = wall->repeats && fits_repeats(site, ticks) ? 1 : ticks;
 
 		if (saved)
 			fill_sleeper(wall, &slot, site, task, has_mm, state, weight);
@@ -373,9 +377,10 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 		} else {
 			pms_slot_abandon(&slot, site);
 		}
-		thread->sampled_at = saved && weight == 1 && !wall->run->flight ? slot.time : 0;
+		thread->sampled_at = saved && weight == 1 && wall->repeats ? slot.time : 0;
 		thread->switches = switches;
 		thread->state = state;
+		thread->cgroups = cgroups;
 	}
 	local_irq_enable();
 	return ticks;
@@ -499,6 +504,7 @@ static int wall_thread(void *data)
 
 static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
 {
+	const struct pms_action *action = run->config.actions[trigger->record.action - 1];
 	struct wall *wall = pms_alloc(&run->memory, sizeof(*wall));
 	struct task_struct *thread;
 
@@ -512,6 +518,8 @@ static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
 	wall->run = run;
 	wall->trigger = trigger;
 	wall->thread = thread;
+	/* A flight recorder overwrites what a repeat refers to. Memory changes under a sleeper. */
+	wall->repeats = !run->flight && !(action->record.samplers & MEMORY_SAMPLERS);
 	wall->deadline = U64_MAX;
 	wall->roster.memory = &run->memory;
 	hrtimer_setup(&wall->timer, wall_ticked, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);

@@ -783,8 +783,10 @@ struct pmusample_lost_record {
  * @trigger: its id
  * @padding: zero
  *
- * For a counter this is perf's throttle, and an episode is taken to last until
- * the next firing. For timer and wall it is periods that were skipped.
+ * For a counter, an episode is a time for which a thread that passes the filter
+ * ran while perf's throttle had stopped the counter. For timer it is periods that
+ * were skipped in such a thread. For wall it is passes that were skipped; the
+ * samples of the next pass carry their weight.
  */
 struct pmusample_throttle_record {
 	struct pmusample_record record;
@@ -1103,7 +1105,7 @@ enum pmusample_attr {
 	PMUSAMPLE_A_DATA,		/* bytes */
 	PMUSAMPLE_A_END,		/* flag */
 	PMUSAMPLE_A_BUDGET,		/* u32: percent of each CPU */
-	PMUSAMPLE_A_MEMORY_LIMIT,	/* u64: bytes, for all rings together */
+	PMUSAMPLE_A_MEMORY_LIMIT,	/* u64: bytes, for all runs and readers */
 	PMUSAMPLE_A_MEMORY_USED,	/* u64: bytes */
 	PMUSAMPLE_A_MATCHED_ENABLED,	/* u64: time for which tasks that pass the filter ran */
 	PMUSAMPLE_A_MATCHED_RUNNING,	/* u64: the part of that in which the counter counted */

@@ -48,6 +48,12 @@ void burn(__u64 duration)
 	}
 }
 
+void have_the_cpu_alone(void)
+{
+	sys(mlockall(MCL_CURRENT));
+	sys(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+}
+
 void pin(int cpu)
 {
 	cpu_set_t cpus;

@@ -43,6 +43,8 @@ void nap(__u64 duration);
 /* Compute until this thread has had so much more of a CPU. */
 void burn(__u64 duration);
 void pin(int cpu);
+/* Let nothing else run or be paged in: a request to the host masks interrupts for long. */
+void have_the_cpu_alone(void);
 /* Zeroed memory that children share. */
 void *shared(size_t size);
 void *map_pages(size_t size, int protection);
