@@ -3,8 +3,11 @@
  * busy		spin for ever
  * busy MS		spin for that much CPU time
  * busy -n LOOPS	do a fixed amount of work, and touch 2,000 new pages
+ * busy -t THREADS	start that many more threads, and sleep in all of them
  */
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,10 +34,25 @@ static int touch_pages(void)
 	return 0;
 }
 
+static void *sleep_forever(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	clock_t then = clock();
 
+	if (argc == 3 && !strcmp(argv[1], "-t")) {
+		pthread_t thread;
+
+		for (long i = atol(argv[2]); i > 0; i--)
+			if (pthread_create(&thread, NULL, sleep_forever, NULL))
+				return 1;
+		sleep_forever(NULL);
+	}
 	if (argc == 3) {
 		busy_loop(atol(argv[2]));
 		return touch_pages();

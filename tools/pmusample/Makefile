@@ -38,7 +38,7 @@ TOOL_CFLAGS += -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../../kmod/
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-TOOL_LIBS += $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+TOOL_LIBS += $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
 
 .PHONY: all packages clean print-cflags print-libs print-sources
 

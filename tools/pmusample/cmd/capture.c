@@ -90,12 +90,28 @@ static bool copy_once(struct capture *capture)
 	return !size || capture->pipe_closed;
 }
 
+/* A stop waits for wall's last pass, which may need room: so the draining must go on meanwhile. */
+static void *stop_run(void *control)
+{
+	cmd_check(control_stop(control));
+	return NULL;
+}
+
+static void begin_stop(struct capture *capture)
+{
+	capture->stopping = !pthread_create(&capture->stopper, NULL, stop_run, &capture->control);
+	if (!capture->stopping)
+		stop_run(&capture->control);
+}
+
 /* Returns false if no stream has begun, so that none will end. */
 static bool ask_for_end(struct capture *capture)
 {
 	capture->ending = true;
-	if (capture->owner)
-		return !cmd_check(control_stop(&capture->control));
+	if (capture->owner) {
+		begin_stop(capture);
+		return true;
+	}
 	if (!ioctl(capture->control.device, PMUSAMPLE_IOC_ROTATE))
 		return true;
 	if (errno != EINVAL)
@@ -113,7 +129,9 @@ bool capture_copy(struct capture *capture, uint64_t deadline)
 	ended = copy_once(capture);
 	while (!ended) {
 		if (live && watch_now() >= redraw) {
-			show_live_line(capture);
+			/* The stop is using the netlink socket. */
+			if (!capture->stopping)
+				show_live_line(capture);
 			redraw = watch_now() + LIVE_EVERY;
 		}
 		if (capture->watch.over && !capture->ending)
@@ -123,6 +141,9 @@ bool capture_copy(struct capture *capture, uint64_t deadline)
 		if (deadline != WATCH_NEVER && !capture->watch.over && watch_now() >= deadline)
 			break;
 	}
+	if (capture->stopping)
+		pthread_join(capture->stopper, NULL);
+	capture->stopping = false;
 	erase_live_line();
 	return ended;
 }

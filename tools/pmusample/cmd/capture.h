@@ -3,6 +3,8 @@
 #ifndef CMD_CAPTURE_H
 #define CMD_CAPTURE_H
 
+#include <pthread.h>
+
 #include "cmd/account.h"
 #include "cmd/sink.h"
 #include "cmd/watch.h"
@@ -18,6 +20,8 @@ struct capture {
 	bool owner;		/* the end of the watch stops the run, and not just the stream */
 	bool ending;		/* the module has been told */
 	bool pipe_closed;
+	bool stopping;		/* @stopper has been started, and not joined */
+	pthread_t stopper;
 };
 
 /* The sink's options, --strict and -q. */

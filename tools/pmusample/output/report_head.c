@@ -68,14 +68,18 @@ static void append_books(GString *text, const char *name, const struct pmusample
 static void append_throttling(GString *text, const struct pmusample_trigger_record *trigger,
 			      const struct pmusample_books *books)
 {
+	bool wall = trigger->kind == PMUSAMPLE_KIND_WALL;
+
 	if (!books->throttle_episodes)
 		return;
 	begin_line(text, "Throttled:", trigger->name);
-	g_string_append_printf(text, " could not fire for %s, in %s episode%s",
+	g_string_append_printf(text, " %s for %s, in %s episode%s",
+			       wall ? "skipped its passes" : "could not fire",
 			       format_duration(books->throttle_duration).text,
 			       format_count(books->throttle_episodes).text,
 			       books->throttle_episodes == 1 ? "" : "s");
-	g_string_append(text, "; no share covers that time\n");
+	g_string_append(text, wall ? "; the next pass stands for that time, and may miss brief changes\n" :
+				     "; no share covers that time\n");
 }
 
 static void append_gaps(GString *text, const struct profile *profile)
