@@ -63,6 +63,9 @@ static void add_events(const char *list, struct event *events, unsigned int *cou
 		if (events[*count].partial)
 			cmd_note("%s: some of this machine's kinds of core lack this event, and are left out",
 				 text);
+		if (events[*count].unchecked)
+			cmd_note("%s: this is libpfm's encoding, which has not been compared with perf's for this CPU",
+				 text);
 		++*count;
 	}
 }

@@ -202,6 +202,8 @@ static void print_text(const struct status *status, bool per_cpu)
 		       format_count(account->session.lifecycle_lost).text);
 	if (account->totals.total.lost[PMUSAMPLE_LOST_BUDGET])
 		printf("backed off at the budget, %u%% of a CPU\n", status->module.budget);
+	printf("memory: all sessions use %s of %s\n", format_size(status->module.memory_used).text,
+	       format_size(status->module.memory_limit).text);
 }
 
 static void list_sessions(struct control *control, bool json)

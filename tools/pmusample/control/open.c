@@ -17,6 +17,10 @@ static int explain_open(int error)
 				 PMUSAMPLE_DEVICE);
 	if (error != EACCES && error != EPERM)
 		return error_set(error, "%s: %s", PMUSAMPLE_DEVICE, strerror(error));
+	/* With the file's permission and the capability, only a security module is left to refuse. */
+	if (error == EACCES && !faccessat(AT_FDCWD, PMUSAMPLE_DEVICE, R_OK, AT_EACCESS) &&
+	    !module_check_privilege())
+		return error_set(error, "a security module forbids this process to profile the kernel (see 'pmusample doctor')");
 	return module_check_access() ?:
 	       error_set(error, "%s: %s (run as root, or get access to it through a udev rule)",
 			 PMUSAMPLE_DEVICE, strerror(error));
