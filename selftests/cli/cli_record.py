@@ -45,6 +45,25 @@ def the_defaults_follow_a_command_and_its_children():
 
 
 @test
+def a_stock_program_is_sampled_by_the_nmis_of_cycles():
+    needs("pmu", "nmi")
+    write("words", " ".join(str(number * number) for number in range(30000)))
+    pmusample("record", "--", "xz", "-k", "words")
+    samples = balanced("pmusample.pms")[0]
+    equal({(sample["trigger"], *sample["flags"]) for sample in samples}, {("cycles", "nmi")})
+    assert any("liblzma" in (sample["file"] or "") for sample in samples)
+
+
+@test
+def the_last_wall_pass_is_drained_to_its_end():
+    sleepers = spawn(BUSY, "-t", 1000)
+    wait_for(lambda: len(os.listdir(f"/proc/{sleepers.pid}/task")) > 1000)
+    pmusample("record", "-e", "wall", "-m", "16K", "--raw", "-p", sleepers.pid, "-d", "30ms")
+    samples, summary = balanced("pmusample.pms")
+    equal((summary["lost"], len({sample["tid"] for sample in samples})), (0, 1001))
+
+
+@test
 def a_command_that_cannot_run_leaves_earlier_files_alone():
     write("pmusample.pms", "earlier")
     refused(127, "record no-such-command", "no-such-command", "not found")

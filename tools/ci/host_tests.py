@@ -8,8 +8,11 @@ import sys
 from typing import Sequence
 
 from vm.cache import BUILD, JOBS, SOURCE, call, child_environment
+from vm.guests import GUESTS
+from vm.qemu import Machine
 
 from . import portability, tap
+from .schedule import is_scheduled
 
 
 def judge(name: str, command: Sequence[object]) -> list[tap.Result]:
@@ -25,8 +28,25 @@ def unit() -> list[tap.Result]:
                           "WERROR=1", "run"])
 
 
+def pmu_tests_run_on_x86() -> tap.Result:
+    """Programs whose tests also need another architecture are left out."""
+    def needs_a_pmu(source: str) -> bool:
+        return any(re.search(r'needs?\([^)]*"(pmu|nmi)"', test) and
+                   not re.search(r'needs?\([^)]*"(arm64|powerpc)', test)
+                   for test in source.split("\n\n\n" if "@test" in source else "\n}\n"))
+
+    folder = SOURCE / "selftests"
+    needy = [path.name.removesuffix(".c") for path in [*folder.glob("*.c"), *folder.glob("cli/*.py")]
+             if needs_a_pmu(path.read_text())]
+    absent = [name for name in needy if not is_scheduled(name, Machine(GUESTS["amd64-pmu"]))]
+    return tap.Result("every test that needs a PMU runs on amd64-pmu",
+                      "passed" if "pmi" in needy and not absent else "failed",
+                      f"of {needy}, these do not: {absent}")
+
+
 def runner() -> list[tap.Result]:
-    return judge("runner", [sys.executable, "-B", "tools/ci/test_tap.py"])
+    return [*judge("runner", [sys.executable, "-B", "tools/ci/test_tap.py"]),
+            pmu_tests_run_on_x86()]
 
 
 def thin() -> list[tap.Result]:

@@ -19,7 +19,7 @@ WORK = BUILD / "host/portability"
 FEATURES = "kmod/features/features.h"
 VERSION_H = "include/generated/uapi/linux/version.h"
 # The guests of "make check" that run Debian's kernels. Their modules are built anyway.
-STOCK = ("amd64-6.1", "amd64-6.12", "amd64-latest", "arm64-6.1", "arm64-6.12", "ppc64le-6.12")
+STOCK = ("amd64-6.1", "amd64-pmu", "amd64-latest", "arm64-6.1", "arm64-6.12", "ppc64le-6.12")
 OLDEST, MIDDLE, NEWEST = (GUESTS[name] for name in STOCK[:3])
 
 

@@ -16,7 +16,7 @@ from . import guest_tests, host_tests, lint, report, schedule
 from .tap import Result
 
 # Those that take longest come first, so that none is left to run alone at the end.
-CHECKED = ["arm64-debug", "arm64-6.12", "ppc64le-6.12", "amd64-6.12", "arm64-6.1", "amd64-6.1",
+CHECKED = ["arm64-debug", "arm64-6.12", "amd64-pmu", "ppc64le-6.12", "arm64-6.1", "amd64-6.1",
            "amd64-latest"]
 GROUPS: dict[str, list[str]] = {"check": CHECKED, "all": [*CHECKED, *GUESTS], "none": []}
 
