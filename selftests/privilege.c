@@ -165,7 +165,7 @@ static void as_confined_root(void *unused)
 	sys(perf_open(attr, 0, -1));
 
 	/* The function was exported when it stopped being inline. Before, a module cannot ask. */
-	if (!kernel_has_function("perf_allow_kernel")) {
+	if (!kernel_address("perf_allow_kernel")) {
 		record_with((void *)CAP_PERFMON);
 		return;
 	}
