@@ -4,6 +4,7 @@
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -14,6 +15,9 @@
 
 /* Runs leave this fraction of the limit to readers, so that a full module can be drained. */
 #define READERS_FRACTION 32
+
+/* Larger objects are not from kmalloc(), which would round them up to a power of two. */
+#define LARGE SZ_128K
 
 /* Comes before each object of pms_alloc(). */
 struct header {
@@ -64,10 +68,17 @@ void pms_memory_destroy(struct pms_memory *memory)
 	mem_cgroup_put(memory->cgroup);
 }
 
-/* @size has been counted as used, and includes the header. */
+/* What an object really takes, with its header. */
+static size_t gross_size(size_t size)
+{
+	size += sizeof(struct header);
+	return size > LARGE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+}
+
+/* @size is from gross_size(), and has been counted as used. */
 static void *alloc_counted(size_t size, gfp_t flags)
 {
-	struct header *header = kvmalloc(size, flags);
+	struct header *header = size > LARGE ? __vmalloc(size, flags) : kvmalloc(size, flags);
 
 	if (!header) {
 		atomic64_sub(size, &used);
@@ -83,7 +94,7 @@ void *pms_alloc(struct pms_memory *memory, size_t size)
 	struct mem_cgroup *before;
 	void *object;
 
-	size += sizeof(struct header);
+	size = gross_size(size);
 	if (!reserve(memory, size))
 		return NULL;
 	before = set_active_memcg(memory->cgroup);
@@ -98,7 +109,7 @@ void *pms_alloc(struct pms_memory *memory, size_t size)
  */
 void *pms_alloc_for_reader(size_t size)
 {
-	size += sizeof(struct header);
+	size = gross_size(size);
 	atomic64_add(size, &used);
 	return alloc_counted(size, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 }
