@@ -105,6 +105,8 @@ struct pms_site {
 			struct perf_event *event;
 			u64 earlier_events;
 			u64 throttled_tick;
+			u64 throttled_at;
+			long throttled_firing;
 			u64 missing_since;
 			u64 next_idle_tick;
 			u64 clock_weighed;

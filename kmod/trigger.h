@@ -24,7 +24,7 @@ struct pms_trigger;
  * @finish: after that grace period, settle the books and free what @start made
  * @arm: make it fire on one CPU, which is online or just was
  * @disarm: undo @arm, whether or not that was called or succeeded
- * @status: a negative errno if it is armed and yet cannot fire
+ * @status: called five times a second; a negative errno if it is armed and yet cannot fire
  * @refresh: bring the site's count of events up to date
  *
  * Each function is optional and may sleep. The last four hold the run's arm_lock.
@@ -41,7 +41,7 @@ struct pms_trigger_kind {
 	void (*finish)(void *state);
 	int (*arm)(struct pms_site *site);
 	void (*disarm)(struct pms_site *site);
-	int (*status)(const struct pms_site *site);
+	int (*status)(struct pms_site *site);
 	void (*refresh)(struct pms_site *site);
 };
 

@@ -277,9 +277,13 @@ static int counter_arm(struct pms_site *site)
 	return blame_branch_stack(site, err);
 }
 
-static int counter_status(const struct pms_site *site)
+static int counter_status(struct pms_site *site)
 {
-	return site->counter.event ? pms_event_status(site->counter.event) : 0;
+	if (!site->counter.event)
+		return 0;
+	if (pms_event_is_pmu(&site->trigger->event))
+		pms_throttle_revive(site, site->counter.event);
+	return pms_event_status(site->counter.event);
 }
 
 static void counter_refresh(struct pms_site *site)

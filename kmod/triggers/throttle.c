@@ -39,7 +39,7 @@ void pms_throttle_end(struct pms_site *site)
 	WRITE_ONCE(site->throttled, false);
 }
 
-/* Call this at each overflow. */
+/* Call this at each overflow, before it is counted. */
 void pms_throttle_update(struct pms_site *site, const struct perf_event *counter)
 {
 	bool throttled = counter->hw.interrupts == PMS_THROTTLED;
@@ -49,6 +49,8 @@ void pms_throttle_update(struct pms_site *site, const struct perf_event *counter
 		pms_throttle_end(site);
 	if (throttled && !site->throttled) {
 		site->counter.throttled_tick = counter->hw.interrupts_seq;
+		site->counter.throttled_at = pms_now();
+		WRITE_ONCE(site->counter.throttled_firing, local_read(&site->fired) + 1);
 		begin_missing(site, current);
 		WRITE_ONCE(site->throttled, true);
 	}
@@ -67,6 +69,44 @@ void pms_throttle_spare_idle(struct pms_site *site, struct perf_event *counter)
 		return;
 	site->counter.next_idle_tick = now + TICK_NSEC;
 	counter->hw.interrupts = 0;
+}
+
+static bool is_silent_since_throttled(const struct pms_site *site)
+{
+	long firing = READ_ONCE(site->counter.throttled_firing);
+
+	return firing && firing == local_read(&site->fired);
+}
+
+/* The episode was taken to have ended at a context switch, but the counter never fired again. */
+static void reopen_episode(void *data)
+{
+	struct pms_site *site = data;
+
+	if (site->throttled || !is_silent_since_throttled(site))
+		return;
+	WRITE_ONCE(site->counter.missing_since, site->counter.throttled_at);
+	WRITE_ONCE(site->throttled, true);
+}
+
+/*
+ * With a short period, an x86 counter can wrap once more before the throttle stops
+ * it. perf then restarts it without reloading it, and it never overflows again. So
+ * reload a counter that has been silent since it was throttled, and is past its period.
+ */
+void pms_throttle_revive(struct pms_site *site, struct perf_event *counter)
+{
+	u64 period = counter->attr.sample_period, enabled, running;
+
+	/* perf reloads a counter that has a frequency at every tick. */
+	if (counter->attr.freq || !is_silent_since_throttled(site) ||
+	    READ_ONCE(counter->hw.interrupts) == PMS_THROTTLED)
+		return;
+	perf_event_read_value(counter, &enabled, &running);
+	if (local64_read(&counter->hw.period_left) > -(s64)period || !is_silent_since_throttled(site))
+		return;
+	smp_call_function_single(site->cpu, reopen_episode, site, true);
+	perf_event_period(counter, period);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,

@@ -25,6 +25,9 @@ void pms_throttle_update(struct pms_site *site, const struct perf_event *counter
 void pms_throttle_end(struct pms_site *site);
 void pms_throttle_spare_idle(struct pms_site *site, struct perf_event *counter);
 
+/* Context: may sleep, with the counter held. */
+void pms_throttle_revive(struct pms_site *site, struct perf_event *counter);
+
 /* Context: may sleep. These are a trigger kind's start(), stop() and finish(). */
 void *pms_throttle_watch(struct pms_run *run, const struct pms_trigger *trigger);
 void pms_throttle_unwatch(void *watch);
