@@ -99,7 +99,6 @@ CASE(throttling_counts_only_while_the_filter_passes)
 	pin(0);
 	spawn_spinner(0);
 	sys(sched_setaffinity(target, sizeof(long), (cpu_set_t *)&(long){ 1 }));
-	await(thread_state(target) == 'S');
 	for (int i = 0; i < 2; i++) {
 		set_action(sessions[i], 1, 0, i ? NOTHING : U32(PID, target));
 		add_trigger(sessions[i], ticks(), MS / 10, 1, STRING(CPUS, "0"));

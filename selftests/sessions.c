@@ -141,7 +141,9 @@ CASE(sessions_run_side_by_side)
 		await_samples(sessions[i], 1, 10);
 		stream = finish(sessions[i]);
 		EXPECT_EQ(samplers[i], stream->actions[1]->samplers);
-		EXPECT_EQ(stream->sample_count, count_samples(stream, s->period == (i + 1) * MS));
+		/* A clock's sample that is late weighs several periods. */
+		EXPECT_EQ(0, count_samples(stream, s->period % ((i + 1) * MS)));
+		EXPECT_GT(count_samples(stream, s->period == (i + 1) * MS), 0);
 	}
 }
 

@@ -36,7 +36,10 @@ CASE(several_triggers_with_their_own_actions)
 
 	for_each_sample(s, stream) {
 		ASSERT_EQ(s->trigger % 2 ? 7 : 1, s->action);
-		if (s->trigger < 4)
+		/* A clock's sample that is late weighs several periods. */
+		if (s->trigger == 2 || (s->trigger == 1 && !has("pmu")))
+			require_equal(s->period % (s->trigger * MS), 0);
+		else if (s->trigger < 4)
 			require_equal(s->period, s->trigger * MS);
 	}
 	EXPECT_EQ(500, stream->triggers[4]->frequency);

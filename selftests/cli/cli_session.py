@@ -23,7 +23,7 @@ def by_hand_with_cat():
     equal(cat.wait(), 0)
     samples, summary = balanced("x.pms")
     assert any(sample["comm"] == "busy" for sample in samples)
-    assert all("task" in sample and sample["period"] == 1000000 for sample in samples)
+    assert all("task" in sample and sample["period"] % 1000000 == 0 for sample in samples)
     contains(pmusample("script", "-i", "x.pms", "--kallsyms", "/dev/null").stdout,
              "busy", EVENT)
     books = status()
