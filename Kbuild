@@ -2,21 +2,23 @@
 
 obj-m := pmusample.o
 
-pmusample-y := $(addprefix kmod/, \
-	main.o action.o books.o budget.o build_id.o census.o chardev.o counting.o \
-	ending.o event.o filter.o flight.o hotplug.o lifecycle.o maps.o memory.o merge.o \
-	modules.o netlink.o netlink_fill.o netlink_parse.o preamble.o probe.o reader.o \
-	ring.o run.o sample.o scan.o session.o signal.o stream.o thread_table.o \
-	threads.o trigger.o worker.o)
+pmusample-y := kmod/main.o kmod/arch/$(SRCARCH).o
 
+# From the top layer down. Documentation/architecture.md draws them.
+pmusample-y += $(addprefix kmod/api/, \
+	chardev.o netlink.o netlink_fill.o netlink_parse.o reader.o session.o)
+pmusample-y += $(addprefix kmod/stream/, dump.o ending.o preamble.o stream.o)
+pmusample-y += $(addprefix kmod/run/, arming.o run.o worker.o)
 pmusample-y += $(addprefix kmod/triggers/, \
 	counter.o mark.o roster.o throttle.o tick.o timer.o wait.o wall.o)
-
-pmusample-y += $(addprefix kmod/samplers/, \
-	table.o branches.o counters.o kstack.o mem.o regs.o sched.o stackcopy.o \
-	sysmem.o task.o thread.o ustack.o)
-
-pmusample-y += kmod/arch/$(SRCARCH).o
+pmusample-y += $(addprefix kmod/sample/, books.o budget.o sample.o signal.o)
+pmusample-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/sample/samplers/*.c)))
+pmusample-y += $(addprefix kmod/count/, counting.o)
+pmusample-y += $(addprefix kmod/names/, \
+	build_id.o census.o lifecycle.o maps.o modules.o scan.o threads.o)
+pmusample-y += $(addprefix kmod/config/, action.o event.o filter.o trigger.o)
+pmusample-y += $(addprefix kmod/ring/, lane.o merge.o)
+pmusample-y += $(addprefix kmod/base/, memory.o probe.o thread_table.o)
 
 include $(src)/kmod/features/features.mk
 

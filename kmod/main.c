@@ -3,12 +3,12 @@
 
 #include <linux/module.h>
 
-#include "chardev.h"
-#include "hotplug.h"
-#include "main.h"
-#include "netlink.h"
-#include "preamble.h"
-#include "session.h"
+#include "api/chardev.h"
+#include "api/netlink.h"
+#include "api/session.h"
+#include "base/shared.h"
+#include "run/arming.h"
+#include "stream/preamble.h"
 
 struct workqueue_struct *pms_workqueue;
 DECLARE_WAIT_QUEUE_HEAD(pms_readers_wait);

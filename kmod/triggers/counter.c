@@ -5,8 +5,8 @@
 #include <linux/trace_events.h>
 
 #include "arch/arch.h"
-#include "main.h"
-#include "sample_path.h"
+#include "base/shared.h"
+#include "sample/path.h"
 #include "triggers/throttle.h"
 
 /* Up to this frequency, even an emulated CPU has time left between two overflows. */

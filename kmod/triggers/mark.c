@@ -3,9 +3,9 @@
 
 #include <linux/sched/task_stack.h>
 
-#include "main.h"
-#include "sample.h"
-#include "task.h"
+#include "base/shared.h"
+#include "base/task.h"
+#include "sample/sample.h"
 #include "triggers/mark.h"
 
 static int write_mark(struct pms_ring *ring, u64 value)

@@ -3,7 +3,7 @@
 #ifndef PMS_MARK_H
 #define PMS_MARK_H
 
-#include "run.h"
+#include "run/run.h"
 
 int pms_mark(struct pms_run *run, u64 value);
 

@@ -3,7 +3,7 @@
 #ifndef PMS_ROSTER_H
 #define PMS_ROSTER_H
 
-#include "filter.h"
+#include "config/filter.h"
 
 /**
  * struct pms_roster_entry - one thread

@@ -3,9 +3,9 @@
 
 #include <trace/events/sched.h>
 
-#include "books.h"
-#include "probe.h"
-#include "run.h"
+#include "base/probe.h"
+#include "run/run.h"
+#include "sample/books.h"
 #include "triggers/throttle.h"
 
 /* A probe on context switches, for a trigger whose action has a filter. */

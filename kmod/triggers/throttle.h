@@ -9,7 +9,7 @@
 
 #include <linux/perf_event.h>
 
-#include "site.h"
+#include "sample/site.h"
 
 /* What perf leaves in hw.interrupts, from the last overflow before it throttles. */
 #define PMS_THROTTLED (~0ULL)

@@ -3,7 +3,7 @@
 #ifndef PMS_TICK_H
 #define PMS_TICK_H
 
-#include "run.h"
+#include "run/run.h"
 
 u64 pms_tick_next(const struct pms_run *run, const struct pms_trigger *trigger, u64 *tick,
 		  u64 after);

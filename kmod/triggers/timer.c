@@ -3,7 +3,7 @@
 
 #include <asm/irq_regs.h>
 
-#include "sample.h"
+#include "sample/sample.h"
 #include "triggers/tick.h"
 
 /* Context: a hard interrupt, also on PREEMPT_RT. */

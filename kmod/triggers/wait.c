@@ -8,10 +8,10 @@
 #include <trace/events/sched.h>
 
 #include "arch/arch.h"
-#include "probe.h"
-#include "sample.h"
-#include "task.h"
-#include "thread_table.h"
+#include "base/probe.h"
+#include "base/task.h"
+#include "base/thread_table.h"
+#include "sample/sample.h"
 
 /* The words of a blocked thread's entry. */
 enum { BLOCKED_SINCE, BLOCKED_STATE, BLOCKED_WORDS };

@@ -17,9 +17,9 @@
 #include <linux/uaccess.h>
 
 #include "arch/arch.h"
-#include "main.h"
-#include "sample_path.h"
-#include "task.h"
+#include "base/shared.h"
+#include "base/task.h"
+#include "sample/path.h"
 #include "triggers/roster.h"
 #include "triggers/tick.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One lane of kmod/ring.h: its writer, an NMI that can interrupt the writer at
+ * One lane of kmod/ring/lane.h: its writer, an NMI that can interrupt the writer at
  * any step, and a reader that either consumes below a horizon or copies a flight
  * recorder. Each record fills one slot. The clock returns any value at each
  * reading. Lanes share nothing, so other lanes appear only as what they may do:
@@ -29,7 +29,7 @@
 
 #include "memory.pml"
 
-/* Barriers have the letters of ring.h. */
+/* Barriers have the letters of lane.h. */
 #define BARRIER_A		(without != 1)
 #define BARRIER_B		(without != 2)
 #define BARRIER_C		(without != 3)

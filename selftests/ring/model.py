@@ -37,8 +37,8 @@ def verify(flight, without=0):
 
 @test
 def the_model_has_the_barriers_of_the_code():
-    code = "".join((HERE.parents[1] / "kmod" / name).read_text()
-                   for name in ("ring.h", "ring.c", "merge.h", "merge.c"))
+    code = "".join((HERE.parents[1] / "kmod/ring" / name).read_text()
+                   for name in ("lane.h", "lane.c", "merge.h", "merge.c"))
     code = re.sub(r"/\* ([A-Z]), pairs with[^*]*\*/", r"@\1", code)
     code = re.sub(r"(@[A-Z])\n(.*)", lambda m: f"{m[2]} {m[1]}" if "smp_" in m[2] and
                   "@" not in m[2] else m[0], re.sub(r"/\*.*?\*/", "", code, flags=re.S))

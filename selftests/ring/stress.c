@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "merge.h"
+#include "ring/merge.h"
 
 #define LANES		5
 #define LEADERS		2

@@ -18,7 +18,7 @@ RUNS = 1000 if os.environ.get("RING_PROOF") == "full" else 10
 def build(sanitizer, source=KMOD):
     run("gcc", "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-Wno-tsan", f"-fsanitize={sanitizer}",
         "-fno-sanitize-recover=all", "-pthread", f"-I{HERE}/shim", f"-I{source}", "-o", "stress",
-        HERE / "stress.c", source / "ring.c", source / "merge.c")
+        HERE / "stress.c", source / "ring/lane.c", source / "ring/merge.c")
 
 
 def stress(mode, **options):
@@ -46,10 +46,10 @@ def no_stray_access_in_either_mode():
 @test
 def a_missing_release_is_found():
     shutil.copytree(KMOD, "kmod")
-    header = Path("kmod/ring.h")
+    header = Path("kmod/ring/lane.h")
     header.write_text(header.read_text().replace("smp_store_release(&lane->tail,",
                                                  "WRITE_ONCE(lane->tail,"))
-    build("thread", header.parent)
+    build("thread", Path("kmod"))
     contains(stress("consume", status=66).stderr, "data race", "write_record")
 
 

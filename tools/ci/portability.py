@@ -83,7 +83,7 @@ def false_version(guest: Guest, major: int, minor: int) -> None:
     """threads.c compiles only with the true signatures of the tracepoints."""
     kdir = relabel(guest, major, minor)
     output = WORK / guest.name
-    call([*build.kbuild_command(guest, output), f"KDIR={kdir}", "MODULE_GOALS=kmod/threads.o",
+    call([*build.kbuild_command(guest, output), f"KDIR={kdir}", "MODULE_GOALS=kmod/names/threads.o",
           f"CFLAGS_MODULE=-include {WORK}/claim.h -DCLAIMED={major << 16 | minor << 8}"])
     expect(features(output) == true_features(guest), f"the probes found {features(output)}")
 

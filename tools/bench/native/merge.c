@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What one reader pays for each record, with the module's own ring.c and merge.c:
+ * What one reader pays for each record, with the module's own lane.c and merge.c:
  * the horizon, the heap, and the copy into a bounce buffer. Each CPU has three
  * lanes, and has sampled at 4 kHz for 250 ms, out of step with the others, so
  * that the records interleave.
@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "merge.h"
+#include "ring/merge.h"
 
 #define LANES_PER_RING	3
 #define MAX_RINGS	512

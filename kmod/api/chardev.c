@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The device. There is no mmap: it would save little, and give userspace an index to corrupt. */
+
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+
+#include "api/chardev.h"
+#include "api/reader.h"
+#include "base/shared.h"
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	struct pms_reader *reader;
+
+	if (!perfmon_capable())
+		return -EPERM;
+	if (pms_sessions_forbidden())
+		return -EACCES;
+	reader = pms_reader_open();
+	if (IS_ERR(reader))
+		return PTR_ERR(reader);
+	file->private_data = reader;
+	return stream_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	pms_reader_close(file->private_data);
+	return 0;
+}
+
+/* Copy what there is. The end, or an error, waits for a call that has copied nothing. */
+static ssize_t copy_available(struct pms_reader *reader, char __user *to, size_t room, bool eager)
+{
+	size_t copied = 0;
+	const void *bytes;
+	ssize_t count;
+
+	if (mutex_lock_interruptible(&reader->lock))
+		return -ERESTARTSYS;
+	do {
+		count = pms_reader_peek(reader, room - copied, eager && !copied, &bytes);
+		if (count < 0 || (!count && copied))
+			break;
+		if (copy_to_user(to + copied, bytes, count)) {
+			count = -EFAULT;
+			break;
+		}
+		pms_stream_advance(reader->stream, count);
+		copied += count;
+		cond_resched();
+	} while (count && copied < room);
+	mutex_unlock(&reader->lock);
+	return copied ?: count;
+}
+
+static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *position)
+{
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+	ssize_t count;
+
+	if (!room)
+		return 0;
+	if (file->f_flags & O_NONBLOCK)
+		return copy_available(file->private_data, to, room, true);
+
+	add_wait_queue(&pms_readers_wait, &wait);
+	while ((count = copy_available(file->private_data, to, room, false)) == -EAGAIN) {
+		if (signal_pending(current)) {
+			count = -ERESTARTSYS;
+			break;
+		}
+		wait_woken(&wait, TASK_INTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	}
+	remove_wait_queue(&pms_readers_wait, &wait);
+	return count;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct pms_reader *reader = file->private_data;
+	bool ready = true;
+
+	poll_wait(file, &pms_readers_wait, wait);
+	if (mutex_trylock(&reader->lock)) {
+		ready = pms_reader_ready(reader);
+		mutex_unlock(&reader->lock);
+	}
+	return ready ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static long ioctl_mark(struct pms_reader *reader, const void __user *argument)
+{
+	struct pms_session *session;
+	struct pmusample_mark mark;
+	int err;
+
+	if (copy_from_user(&mark, argument, sizeof(mark)))
+		return -EFAULT;
+	if (mark.flags & ~PMUSAMPLE_MARK_ALL || mark.padding)
+		return -EINVAL;
+	if (mark.flags & PMUSAMPLE_MARK_ALL)
+		return pms_session_mark(NULL, mark.value);
+
+	session = pms_reader_get_session(reader);
+	err = pms_session_mark(session, mark.value);
+	pms_session_put(session);
+	return err;
+}
+
+static long ioctl_locked(struct pms_reader *reader, unsigned int command,
+			 const void __user *argument)
+{
+	struct pmusample_attach attach;
+
+	switch (command) {
+	case PMUSAMPLE_IOC_ATTACH:
+		if (copy_from_user(&attach, argument, sizeof(attach)))
+			return -EFAULT;
+		if (strnlen(attach.name, sizeof(attach.name)) == sizeof(attach.name))
+			return -EINVAL;
+		return pms_reader_point(reader, attach.name);
+	case PMUSAMPLE_IOC_PRIVATE:
+		return pms_reader_point(reader, NULL);
+	case PMUSAMPLE_IOC_ROTATE:
+		return reader->stream ? pms_stream_rotate(reader->stream) : -EINVAL;
+	default:
+		return -ENOTTY;
+	}
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long value)
+{
+	struct pms_reader *reader = file->private_data;
+	void __user *argument = (void __user *)value;
+	long err;
+
+	if (command == PMUSAMPLE_IOC_TOKEN)
+		return put_user(reader->token, (u64 __user *)argument);
+	if (command == PMUSAMPLE_IOC_MARK)
+		return ioctl_mark(reader, argument);
+
+	if (mutex_lock_interruptible(&reader->lock))
+		return -ERESTARTSYS;
+	err = ioctl_locked(reader, command, argument);
+	mutex_unlock(&reader->lock);
+	return err;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.read = device_read,
+	.poll = device_poll,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &operations,
+	.mode = 0660,
+};
+
+int pms_chardev_init(void)
+{
+	return misc_register(&device);
+}
+
+void pms_chardev_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whatever the census cannot keep, it drops in a way that leaves no stale name. */
+
+#include <linux/pid_namespace.h>
+#include <linux/sizes.h>
+
+#include "run/run.h"
+
+#define MAX_SIZE		SZ_64M
+#define CROWDED_SIZE		SZ_4M	/* past it, threads that are gone leave early */
+#define MAX_MAPS		8192	/* of one process */
+#define EXITED_GRACE		NSEC_PER_SEC
+
+/* A process or a thread in its tree. */
+struct census_node {
+	struct rb_node node;
+	u32 id;
+};
+
+/* Shared by the processes that inherited it. Its path follows. */
+struct census_map {
+	unsigned long users;
+	struct pmusample_map_record record;
+};
+
+/* It lives as long as it has a thread. Its maps are oldest first. */
+struct census_process {
+	struct census_node key;
+	unsigned int nr_maps;
+	unsigned int max_maps;
+	struct census_map **maps;
+	struct list_head threads;
+};
+
+/* Once it has exited, it is looked for at times: the last was @looked_at, and it was @gone. */
+struct census_thread {
+	struct census_node key;
+	struct pmusample_thread_record record;
+	struct census_process *process;
+	struct list_head sibling;
+	struct list_head exited;
+	u64 looked_at;
+	bool gone;
+};
+
+static int compare_id(const void *id, const struct rb_node *node)
+{
+	return *(const u32 *)id - rb_entry(node, struct census_node, node)->id;
+}
+
+static bool comes_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_id(&rb_entry(node, struct census_node, node)->id, other) < 0;
+}
+
+static void insert(struct rb_root *tree, struct census_node *key, u32 id)
+{
+	key->id = id;
+	rb_add(&key->node, tree, comes_before);
+}
+
+static struct census_process *as_process(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct census_process, key.node);
+}
+
+static struct census_thread *as_thread(struct rb_node *node)
+{
+	return rb_entry_safe(node, struct census_thread, key.node);
+}
+
+static struct census_process *find_process(const struct pms_census *census, u32 pid)
+{
+	return as_process(rb_find(&pid, &census->processes, compare_id));
+}
+
+static void put_map(struct pms_census *census, struct census_map *map)
+{
+	census->size -= map->record.record.length;
+	if (!--map->users)
+		pms_free(map);
+}
+
+static void clear_maps(struct pms_census *census, struct census_process *process)
+{
+	while (process->nr_maps)
+		put_map(census, process->maps[--process->nr_maps]);
+}
+
+static bool append_map(struct pms_census *census, struct census_process *process,
+		       struct census_map *map)
+{
+	if (census->size + map->record.record.length > MAX_SIZE)
+		return false;
+	if (process->nr_maps == process->max_maps) {
+		unsigned int count = max(2 * process->max_maps, 8U);
+		void *maps = pms_alloc(census->memory, count * sizeof(map));
+
+		if (!maps)
+			return false;
+		memcpy(maps, process->maps, process->nr_maps * sizeof(map));
+		pms_free(process->maps);
+		process->maps = maps;
+		process->max_maps = count;
+	}
+	process->maps[process->nr_maps++] = map;
+	map->users++;
+	census->size += map->record.record.length;
+	return true;
+}
+
+/* An older map could show through the one that was not kept, so they all go. */
+static void give_up_maps(struct pms_census *census, struct census_process *process)
+{
+	census->missing += process->nr_maps + 1;
+	clear_maps(census, process);
+}
+
+/* Drop the maps that @record hides, and the oldest if there would be too many. */
+static void drop_covered(struct pms_census *census, struct census_process *process,
+			 const struct pmusample_map_record *record)
+{
+	unsigned int i, kept = 0;
+
+	for (i = 0; i < process->nr_maps; i++) {
+		struct census_map *map = process->maps[i];
+		bool covered = map->record.start >= record->start &&
+			       map->record.start + map->record.size <= record->start + record->size;
+
+		if (covered || (!i && process->nr_maps == MAX_MAPS)) {
+			census->missing += !covered;
+			put_map(census, map);
+		} else {
+			process->maps[kept++] = map;
+		}
+	}
+	process->nr_maps = kept;
+}
+
+static void add_map(struct pms_census *census, const struct pmusample_map_record *record)
+{
+	struct census_process *process = find_process(census, record->pid);
+	struct census_map *map;
+
+	if (!process)
+		return;
+	drop_covered(census, process, record);
+	map = pms_alloc(census->memory, offsetof(struct census_map, record) + record->record.length);
+	if (map)
+		unsafe_memcpy(&map->record, record, record->record.length, "the path follows");
+	if (!map || !append_map(census, process, map)) {
+		pms_free(map);
+		give_up_maps(census, process);
+	}
+}
+
+static void inherit_maps(struct pms_census *census, struct census_process *child, u32 parent_pid)
+{
+	const struct census_process *parent = find_process(census, parent_pid);
+	unsigned int i;
+
+	for (i = 0; parent && parent != child && i < parent->nr_maps; i++) {
+		if (!append_map(census, child, parent->maps[i])) {
+			give_up_maps(census, child);
+			return;
+		}
+	}
+}
+
+static void drop_if_empty(struct pms_census *census, struct census_process *process)
+{
+	if (!list_empty(&process->threads))
+		return;
+	clear_maps(census, process);
+	rb_erase(&process->key.node, &census->processes);
+	pms_free(process->maps);
+	pms_free(process);
+}
+
+static void free_thread(struct pms_census *census, struct census_thread *thread)
+{
+	rb_erase(&thread->key.node, &census->threads);
+	list_del(&thread->sibling);
+	list_del(&thread->exited);
+	census->size -= sizeof(thread->record);
+	pms_free(thread);
+}
+
+static void drop_thread(struct pms_census *census, struct census_thread *thread)
+{
+	struct census_process *process = thread->process;
+
+	free_thread(census, thread);
+	drop_if_empty(census, process);
+}
+
+static void drop_process(struct pms_census *census, struct census_process *process)
+{
+	struct census_thread *thread, *next;
+
+	if (!process)
+		return;
+	list_for_each_entry_safe(thread, next, &process->threads, sibling)
+		free_thread(census, thread);
+	drop_if_empty(census, process);
+}
+
+static struct census_process *find_or_add_process(struct pms_census *census, u32 pid)
+{
+	struct census_process *process = find_process(census, pid);
+
+	if (process)
+		return process;
+	process = pms_alloc(census->memory, sizeof(*process));
+	if (!process)
+		return NULL;
+	insert(&census->processes, &process->key, pid);
+	INIT_LIST_HEAD(&process->threads);
+	return process;
+}
+
+static struct census_thread *add_thread(struct pms_census *census, u32 pid, u32 tid)
+{
+	struct census_process *process = find_or_add_process(census, pid);
+	struct census_thread *thread = NULL;
+
+	if (!process)
+		return NULL;
+	if (census->size + sizeof(thread->record) <= MAX_SIZE)
+		thread = pms_alloc(census->memory, sizeof(*thread));
+	if (!thread) {
+		drop_if_empty(census, process);
+		return NULL;
+	}
+	insert(&census->threads, &thread->key, tid);
+	thread->process = process;
+	list_add(&thread->sibling, &process->threads);
+	INIT_LIST_HEAD(&thread->exited);
+	census->size += sizeof(thread->record);
+	return thread;
+}
+
+/*
+ * An exit can go on for any time after its record, and be sampled. The census may
+ * lag by any time too, so a thread that is gone now stays until it has come this far.
+ */
+static void look_for(struct pms_census *census, struct census_thread *thread)
+{
+	const struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(thread->record.tid, &init_pid_ns), PIDTYPE_PID);
+	thread->gone = !task || task->start_time != thread->record.start_time ||
+		       READ_ONCE(task->exit_state);
+	rcu_read_unlock();
+	thread->looked_at = pms_now();
+	list_move_tail(&thread->exited, &census->exited);
+}
+
+static void apply_thread(struct pms_census *census, const struct pmusample_thread_record *record)
+{
+	u16 type = record->record.type;
+	bool new_process = type == PMUSAMPLE_RECORD_FORK && record->tid == record->pid;
+	struct census_thread *thread;
+
+	if (new_process || type == PMUSAMPLE_RECORD_EXEC)
+		drop_process(census, find_process(census, record->pid));
+	thread = as_thread(rb_find(&record->tid, &census->threads, compare_id));
+	if (thread && (type == PMUSAMPLE_RECORD_FORK || thread->record.pid != record->pid)) {
+		drop_thread(census, thread);
+		thread = NULL;
+	}
+	thread = thread ?: add_thread(census, record->pid, record->tid);
+	if (!thread) {
+		census->missing++;
+		return;
+	}
+
+	thread->record = *record;
+	if (type == PMUSAMPLE_RECORD_EXIT || record->record.flags & PMUSAMPLE_THREAD_IS_EXITED ||
+	    !list_empty(&thread->exited)) {
+		thread->record.record.flags |= PMUSAMPLE_THREAD_IS_EXITED;
+		look_for(census, thread);
+	}
+	if (new_process)
+		inherit_maps(census, thread->process, record->parent_pid);
+}
+
+static void reap(struct pms_census *census, u64 now)
+{
+	struct census_thread *thread, *next;
+
+	list_for_each_entry_safe(thread, next, &census->exited, exited) {
+		bool due = thread->looked_at + EXITED_GRACE <= now;
+
+		/* A census that lags far must not give the room of the living to the dead. */
+		if (!due && (census->size <= CROWDED_SIZE ||
+			     thread->record.record.time + EXITED_GRACE > now))
+			break;
+		if (thread->gone)
+			drop_thread(census, thread);
+		else if (due)
+			look_for(census, thread);
+	}
+}
+
+static void forget_all(struct pms_census *census)
+{
+	while (!RB_EMPTY_ROOT(&census->processes)) {
+		drop_process(census, as_process(census->processes.rb_node));
+		cond_resched();
+	}
+	census->missing = 0;
+}
+
+/* Bring the census past the next record. False if that is of no kind that it keeps. */
+bool pms_census_apply(struct pms_census *census, const struct pmusample_record *record)
+{
+	switch (record->type) {
+	case PMUSAMPLE_RECORD_THREAD:
+	case PMUSAMPLE_RECORD_FORK:
+	case PMUSAMPLE_RECORD_EXEC:
+	case PMUSAMPLE_RECORD_RENAME:
+	case PMUSAMPLE_RECORD_EXIT:
+		reap(census, record->time);
+		apply_thread(census, (const void *)record);
+		return true;
+	case PMUSAMPLE_RECORD_MAP:
+		add_map(census, (const void *)record);
+		return true;
+	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
+		forget_all(census);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Write the census as records of @time, in its size at @at. Returns their end. */
+void *pms_census_write(struct pms_census *census, void *at, u64 time)
+{
+	struct rb_node *node;
+	unsigned int i;
+
+	for (node = rb_first(&census->threads); node; node = rb_next(node)) {
+		struct pmusample_thread_record *record = at;
+
+		*record = as_thread(node)->record;
+		record->record.type = PMUSAMPLE_RECORD_THREAD;
+		record->record.time = time;
+		record->parent_tid = 0;
+		at += sizeof(*record);
+	}
+	for (node = rb_first(&census->processes); node; node = rb_next(node)) {
+		const struct census_process *process = as_process(node);
+
+		for (i = 0; i < process->nr_maps; i++) {
+			const struct pmusample_map_record *map = &process->maps[i]->record;
+			struct pmusample_map_record *record = at;
+
+			unsafe_memcpy(record, map, map->record.length, "the path follows");
+			record->record.time = time;
+			record->pid = process->key.id;
+			at += record->record.length;
+		}
+		cond_resched();
+	}
+	return at;
+}
+
+void pms_census_init(struct pms_census *census, struct pms_memory *memory)
+{
+	*census = (struct pms_census) { .memory = memory };
+	INIT_LIST_HEAD(&census->exited);
+}
+
+void pms_census_destroy(struct pms_census *census)
+{
+	forget_all(census);
+}

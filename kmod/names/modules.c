@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A module can take the addresses of one that was sampled, and kallsyms then has
+ * the wrong names. That holds until the samples are read, which can be long after
+ * a stop or a freeze. So loads are watched for as long as the run is kept.
+ */
+
+#include <linux/module.h>
+
+#include "names/lifecycle.h"
+#include "names/modules.h"
+#include "stream/stream.h"
+
+/* Fill in a record that has room for @name. */
+static void describe(struct pmusample_map_record *map, const struct pms_module_load *load,
+		     const char *name)
+{
+	size_t length = strlen(name), room = ALIGN(length + 1, 8);
+
+	*map = (struct pmusample_map_record) {
+		.record = { sizeof(*map) + room, PMUSAMPLE_RECORD_MAP, PMUSAMPLE_MAP_MODULE },
+		.start = load->start,
+		.size = load->end - load->start,
+		.path_offset = sizeof(*map),
+	};
+	memcpy_and_pad((void *)map + sizeof(*map), room, name, length, 0);
+}
+
+static void widen(struct pms_module_load *all, const struct pms_module_load *load)
+{
+	all->start = all->end ? min(all->start, load->start) : load->start;
+	all->end = max(all->end, load->end);
+	all->time = max(all->time, load->time);
+	all->unrecorded |= load->unrecorded;
+}
+
+static void remember(struct pms_modules *modules, const struct pms_module_load *load)
+{
+	struct pms_module_load *loads = modules->loads;
+
+	if (modules->count == PMS_MODULE_LOADS) {
+		widen(&loads[1], &loads[0]);
+		memmove(loads, loads + 1, --modules->count * sizeof(*loads));
+	}
+	loads[modules->count++] = *load;
+}
+
+static int module_changed(struct notifier_block *notifier, unsigned long state, void *data)
+{
+	struct pms_run *run = container_of(notifier, struct pms_run, modules.notifier);
+	u64 record[(sizeof(struct pmusample_map_record) + MODULE_NAME_LEN) / sizeof(u64) + 1];
+	const struct module *mod = data;
+	struct pms_module_load load;
+	u64 recorded = 0;
+
+	if (state != MODULE_STATE_COMING || !pms_module_text_size(mod))
+		return NOTIFY_DONE;
+	load.start = (unsigned long)pms_module_text(mod);
+	load.end = load.start + pms_module_text_size(mod);
+	describe((void *)record, &load, mod->name);
+
+	mutex_lock(&run->lock);
+	if (run->modules.recording)
+		recorded = pms_lifecycle_write(run, (void *)record);
+	load.time = recorded ?: pms_now();
+	load.unrecorded = !recorded;
+	remember(&run->modules, &load);
+	mutex_unlock(&run->lock);
+	return NOTIFY_OK;
+}
+
+/*
+ * Span the loads that @stream, which has no more events, has not told of: they came
+ * after its last record, or had none. Returns the end of the record, if there is one.
+ */
+void *pms_modules_put_late(void *at, const struct pms_stream *stream, u64 time)
+{
+	const struct pms_modules *modules = &stream->run->modules;
+	struct pmusample_map_record *map = at;
+	const struct pms_module_load *load;
+	struct pms_module_load late = {};
+
+	for (load = modules->loads; load < modules->loads + modules->count; load++)
+		if (load->time > (load->unrecorded ? stream->begin : stream->time))
+			widen(&late, load);
+	if (!late.end)
+		return at;
+	describe(map, &late, "");
+	map->record.time = time;
+	return at + map->record.length;
+}
+
+void pms_modules_start(struct pms_run *run)
+{
+	run->modules.recording = true;
+	run->modules.notifier.notifier_call = module_changed;
+	register_module_notifier(&run->modules.notifier);
+}
+
+void pms_modules_stop(struct pms_run *run)
+{
+	mutex_lock(&run->lock);
+	run->modules.recording = false;
+	mutex_unlock(&run->lock);
+}
+
+/* This waits for a call under way. */
+void pms_modules_free(struct pms_run *run)
+{
+	if (run->modules.notifier.notifier_call)
+		unregister_module_notifier(&run->modules.notifier);
+}

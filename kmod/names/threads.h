@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reports forks, execs, renames and exits. */
+#ifndef PMS_THREADS_H
+#define PMS_THREADS_H
+
+#include "run/run.h"
+
+int pms_threads_start(struct pms_run *run);
+void pms_threads_stop(struct pms_run *run);
+int pms_threads_describe(struct pms_run *run, struct task_struct *task);
+
+#endif /* PMS_THREADS_H */

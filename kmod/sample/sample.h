@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * From a firing to a record. Every firing is counted once, and then ends in
+ * exactly one way: it is filtered, lost or committed.
+ *
+ * Context, for everything here: any, NMI included, on the site's own CPU with
+ * interrupts off. Nothing locks, allocates, prints or wakes.
+ */
+#ifndef PMS_SAMPLE_H
+#define PMS_SAMPLE_H
+
+#include "run/worker.h"
+#include "sample/books.h"
+
+static __always_inline void pms_site_fire(struct pms_site *site)
+{
+	local_inc(&site->fired);
+}
+
+static __always_inline void pms_site_filter(struct pms_site *site,
+					    enum pmusample_filtered_reason reason)
+{
+	local_inc(&site->filtered[reason]);
+}
+
+/* Count a firing about @task. False if the action's filter has dealt with it. */
+static __always_inline bool pms_site_fire_for(struct pms_site *site, struct task_struct *task)
+{
+	pms_site_fire(site);
+	if (pms_filter_passes(&site->filter, task))
+		return true;
+	pms_site_filter(site, PMUSAMPLE_FILTERED_TASK);
+	return false;
+}
+
+/* Wake the reader if a lane that has been entered is half full. */
+static __always_inline void pms_ring_check_level(struct pms_ring *ring, const struct pms_lane *lane)
+{
+	if (unlikely(pms_lane_used(lane) > lane->size / 2))
+		pms_ring_wake_reader(ring);
+}
+
+/**
+ * struct pms_slot - room for one sample, in a lane that has been entered
+ * @lane: the lane
+ * @record: the room
+ * @time: of the record
+ * @length: of the record, once it is committed
+ */
+struct pms_slot {
+	struct pms_lane *lane;
+	struct pmusample_sample_record *record;
+	u64 time;
+	u32 length;
+};
+
+void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state);
+void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site);
+
+void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
+		     const struct perf_sample_data *data);
+void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 period,
+			      u64 observed, u8 state);
+bool pms_ring_make_room(struct pms_ring *ring, struct pms_lane *lane, unsigned long length);
+
+#endif /* PMS_SAMPLE_H */

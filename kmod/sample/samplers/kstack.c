@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kstack sampler. */
+
+#include <linux/stacktrace.h>
+
+#include "sample/samplers/stack.h"
+#include "sample/site.h"
+
+/* One frame more than fits tells a stack that was cut from one that just fits. */
+static u16 walk_sleeper(struct pms_walk *walk, struct task_struct *task)
+{
+	unsigned int depth = walk->limit - walk->next;
+	unsigned int count = stack_trace_save_tsk(task, (unsigned long *)walk->next, depth + 1,
+						  PMS_ARCH_SLEEPER_SKIP);
+
+	walk->next += min(count, depth);
+	walk->end = count > depth ? PMUSAMPLE_STACK_DEPTH : PMUSAMPLE_STACK_END;
+	return count ? PMUSAMPLE_STACK_HAS_FRAMES : 0;
+}
+
+static noinline void *sample_slowly(struct pmusample_stack_section *stack,
+				    const struct pms_sample *sample)
+{
+	struct pms_walk walk = pms_stack_begin(stack, sample->site->action->record.kstack_depth);
+	u16 valid = PMUSAMPLE_STACK_HAS_FRAMES;
+
+	if (sample->regs)
+		pms_arch_walk_kernel(&walk, sample->regs, sample->site->partial_regs);
+	else
+		valid = walk_sleeper(&walk, sample->task);
+	return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, valid);
+}
+
+void *pms_sample_kstack(void *at, const struct pms_sample *sample)
+{
+	struct pmusample_stack_section *stack = at;
+	struct pt_regs *regs = sample->regs;
+	struct pms_walk walk = pms_stack_begin(stack, sample->site->action->record.kstack_depth);
+
+	if (regs && user_mode(regs)) {
+		stack->section = (struct pmusample_section)PMS_SECTION(KSTACK, sizeof(*stack),
+								       PMUSAMPLE_STACK_HAS_FRAMES);
+		return stack->frames;
+	}
+	if (regs && pms_arch_walk_kernel_inline(&walk, regs, sample->site->partial_regs))
+		return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
+	return sample_slowly(stack, sample);
+}

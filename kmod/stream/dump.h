@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A dump: a copy of a flight recorder, for a stream to read while it records on. */
+#ifndef PMS_FLIGHT_H
+#define PMS_FLIGHT_H
+
+#include "stream/stream.h"
+
+/**
+ * struct pms_dump - one dump
+ * @memory: its reader pays for it
+ * @merge: of @copies
+ * @copies: of the run's lanes, in the order of its merge
+ * @books: for each site, its own counts; blank for one that had not begun
+ * @tallies: for each site, what the stream has carried
+ * @running: the run had not stopped
+ */
+struct pms_dump {
+	struct pms_memory memory;
+	struct pms_merge merge;
+	struct pms_lane *copies;
+	struct pmusample_books *books;
+	struct pms_tally *tallies;
+	bool running;
+};
+
+int pms_dump_begin(struct pms_stream *stream);
+void pms_dump_free(struct pms_dump *dump);
+
+#endif /* PMS_FLIGHT_H */

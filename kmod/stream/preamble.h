@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What opens every stream: the header, the configuration and the census. */
+#ifndef PMS_PREAMBLE_H
+#define PMS_PREAMBLE_H
+
+#include "stream/stream.h"
+
+void pms_preamble_init(void);
+void pms_preamble_set_header(struct pms_run *run);
+void *pms_preamble_write(struct pms_stream *stream, u16 flags, size_t extra);
+int pms_preamble_write_bare(struct pms_stream *stream);
+
+#endif /* PMS_PREAMBLE_H */

@@ -1,0 +1,371 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Turns rings into a stream. It takes from them only as much as its reader has
+ * asked for, so a reader that leaves takes at most one record with it.
+ */
+
+#include <linux/sizes.h>
+
+#include "names/lifecycle.h"
+#include "names/maps.h"
+#include "run/worker.h"
+#include "stream/dump.h"
+#include "stream/ending.h"
+#include "stream/preamble.h"
+#include "stream/stream.h"
+
+/* Events are gathered up to so many bytes, and one record more, for each copy. */
+#define BATCH_SIZE SZ_64K
+
+/* So many bytes in a row from one lane are worth a copy of their own, straight from it. */
+#define DIRECT_SIZE SZ_4K
+
+static struct pms_tally *tally_of(const struct pms_stream *stream, u16 cpu, u8 trigger)
+{
+	return &stream->tallies[cpu * stream->run->nr_sites + trigger - 1];
+}
+
+/*
+ * The id of the trigger whose sample a record delivers, or 0. A repeat of a sample
+ * that went to an earlier stream says nothing in this one.
+ */
+static __always_inline u8 delivers(const struct pms_stream *stream, const void *record)
+{
+	const struct pmusample_sample_record *sample = record;
+	const struct pmusample_repeat_record *repeat = record;
+
+	if (likely(sample->record.type == PMUSAMPLE_RECORD_SAMPLE))
+		return sample->trigger;
+	return repeat->record.type == PMUSAMPLE_RECORD_REPEAT && repeat->observed > stream->begin ?
+	       repeat->trigger : 0;
+}
+
+static u16 cpu_of(const struct pmusample_record *record)
+{
+	return record->type == PMUSAMPLE_RECORD_SAMPLE ?
+	       container_of(record, struct pmusample_sample_record, record)->cpu :
+	       container_of(record, struct pmusample_repeat_record, record)->cpu;
+}
+
+/* Deliver the oldest record, of @trigger, and those that follow it in its lane and in time. */
+static size_t count_samples(struct pms_stream *stream, u8 trigger, size_t room)
+{
+	const struct pmusample_record *first = pms_merge_peek(stream->merge), *record = first, *last;
+	struct pms_tally *tallies = tally_of(stream, cpu_of(first), 1);
+	const void *limit;
+	size_t length;
+	u64 before;
+
+	length = pms_merge_span(stream->merge, &before);
+	limit = (const void *)first + min(room, length);
+	before = min(before, stream->end);
+	do {
+		tallies[trigger - 1].delivered++;
+		last = record;
+		record = (const void *)record + record->length;
+	} while ((const void *)record < limit && record->time < before &&
+		 (trigger = delivers(stream, record)));
+
+	stream->time = last->time;
+	return (const void *)record - (const void *)first;
+}
+
+static size_t account_orphan(struct pms_stream *stream, void *record)
+{
+	struct pmusample_repeat_record repeat = *(struct pmusample_repeat_record *)record;
+
+	tally_of(stream, repeat.cpu, repeat.trigger)->orphans++;
+	pms_books_lost_record(record, repeat.cpu, repeat.trigger, PMUSAMPLE_LOST_GONE, 1,
+			      repeat.record.time);
+	return sizeof(struct pmusample_lost_record);
+}
+
+/* Enter a copied record in the books and the census. Returns its length in the stream. */
+static size_t account(struct pms_stream *stream, void *copy)
+{
+	struct pmusample_lifecycle_lost_record *lifecycle = copy;
+	struct pmusample_throttle_record *throttle = copy;
+	struct pmusample_lost_record *lost = copy;
+	struct pmusample_record *record = copy;
+
+	switch (record->type) {
+	case PMUSAMPLE_RECORD_REPEAT:
+		return account_orphan(stream, copy);
+	case PMUSAMPLE_RECORD_LOST:
+		return pms_tally_lost(tally_of(stream, lost->cpu, lost->trigger), lost);
+	case PMUSAMPLE_RECORD_THROTTLE:
+		return pms_tally_throttle(tally_of(stream, throttle->cpu, throttle->trigger),
+					  throttle);
+	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
+		stream->lifecycle_lost += lifecycle->count;
+		if (!stream->dump)
+			stream->run->lifecycle_told += lifecycle->count;
+		break;
+	}
+	if (!stream->dump)
+		pms_census_apply(&stream->run->census, record);
+	return record->length;
+}
+
+static size_t copy_other(struct pms_stream *stream, void *to)
+{
+	const struct pmusample_record *record = pms_merge_peek(stream->merge);
+
+	memcpy(to, record, record->length);
+	stream->time = record->time;
+	pms_merge_consume(stream->merge, record->length);
+	return account(stream, to);
+}
+
+static const struct pmusample_record *next_event(const struct pms_stream *stream)
+{
+	const struct pmusample_record *record = pms_merge_peek(stream->merge);
+
+	return record && record->time < stream->end ? record : NULL;
+}
+
+static void gather(struct pms_stream *stream, size_t wanted)
+{
+	const struct pmusample_record *record;
+	size_t length = 0;
+
+	while (length < wanted && (record = next_event(stream))) {
+		u8 trigger = delivers(stream, record);
+		size_t samples;
+
+		if (!trigger) {
+			length += copy_other(stream, stream->bounce + length);
+			continue;
+		}
+		samples = count_samples(stream, trigger, wanted - length);
+		if (!length && samples >= DIRECT_SIZE) {
+			stream->next = record;
+			stream->left = samples;
+			stream->borrowed = samples;
+			return;
+		}
+		memcpy(stream->bounce + length, record, samples);
+		pms_merge_consume(stream->merge, samples);
+		length += samples;
+	}
+	stream->next = stream->bounce;
+	stream->left = length;
+}
+
+static void announce_room(struct pms_run *run)
+{
+	if (wq_has_sleeper(&run->room_wait))
+		wake_up_all(&run->room_wait);
+}
+
+/* While a stream is open nothing else moves its merge, so this needs no lock. */
+static void return_borrowed(struct pms_stream *stream)
+{
+	if (!stream->borrowed)
+		return;
+	pms_merge_consume(stream->merge, stream->borrowed);
+	stream->borrowed = 0;
+	announce_room(stream->run);
+}
+
+static bool round_is_due(const struct pms_stream *stream)
+{
+	return READ_ONCE(stream->run->ready) || pms_run_stopped(stream->run) ||
+	       stream->end != U64_MAX;
+}
+
+/* Get the next events, or the ending, or -EAGAIN. Context: under the run's lock. */
+static int produce_events(struct pms_stream *stream, size_t wanted, bool eager)
+{
+	struct pms_run *run = stream->run;
+
+	gather(stream, wanted);
+	if (!stream->left && !stream->dump && (eager || round_is_due(stream))) {
+		WRITE_ONCE(run->ready, false);
+		pms_lifecycle_begin_round(run);
+		gather(stream, wanted);
+	}
+	if (stream->left) {
+		announce_room(run);
+		return 0;
+	}
+	if (stream->dump || stream->merge->horizon >= stream->end)
+		return pms_ending_write(stream);
+
+	/* A rotation waits only for a writer, which wakes nobody when it is done. */
+	if (stream->end != U64_MAX)
+		pms_worker_wake_reader(run);
+	return -EAGAIN;
+}
+
+/* Begin a stream where the last left off. Context: under the run's lock. */
+static int produce_preamble(struct pms_stream *stream)
+{
+	struct pms_run *run = stream->run;
+	void *end;
+
+	if (run->flight)
+		return pms_dump_begin(stream);
+
+	stream->begin = run->stream_begin;
+	stream->time = stream->begin;
+	end = pms_preamble_write(stream, run->streams ? PMUSAMPLE_HEADER_CONTINUED : 0, 0);
+	if (!end)
+		return -ENOMEM;
+	pms_stream_serve_block(stream, end);
+	memcpy(stream->earlier, run->tallies, nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
+	run->streams++;
+	return 0;
+}
+
+static int produce(struct pms_stream *stream, size_t wanted, bool eager)
+{
+	struct pms_run *run = stream->run;
+	bool preamble = stream->phase == PMS_STREAM_PREAMBLE;
+	int err;
+
+	if (run) {
+		mutex_lock(&run->lock);
+		err = preamble ? produce_preamble(stream) : produce_events(stream, wanted, eager);
+		mutex_unlock(&run->lock);
+	} else {
+		err = preamble ? pms_preamble_write_bare(stream) : pms_ending_write(stream);
+	}
+	if (preamble && !err)
+		stream->phase = PMS_STREAM_EVENTS;
+	return err;
+}
+
+/**
+ * pms_stream_peek() - look at the next bytes, without waiting for any
+ * @stream: the stream
+ * @wanted: how many the reader has room for
+ * @eager: look in the rings even if no batch is due
+ * @bytes: set to them; they stay until pms_stream_advance()
+ *
+ * Return: how many, up to @wanted; 0 at the end; -EAGAIN; or another error,
+ * after which the call can be repeated with nothing lost.
+ */
+ssize_t pms_stream_peek(struct pms_stream *stream, size_t wanted, bool eager, const void **bytes)
+{
+	if (!stream->left && stream->phase != PMS_STREAM_ENDED) {
+		int err = produce(stream, min_t(size_t, wanted, BATCH_SIZE), eager);
+
+		if (err)
+			return err;
+	}
+	*bytes = stream->next;
+	return min(wanted, stream->left);
+}
+
+/* The reader has got @count bytes; with 0, the end, after which a rotated stream goes on. */
+void pms_stream_advance(struct pms_stream *stream, size_t count)
+{
+	stream->next += count;
+	stream->left -= count;
+	if (stream->left)
+		return;
+	return_borrowed(stream);
+	pms_free(stream->block);
+	stream->block = NULL;
+
+	if (!count && stream->goes_on) {
+		stream->goes_on = false;
+		stream->phase = PMS_STREAM_PREAMBLE;
+		stream->end = U64_MAX;
+	}
+}
+
+/* Whether a reader that is waiting should look again. */
+bool pms_stream_ready(const struct pms_stream *stream)
+{
+	return stream->left || stream->phase != PMS_STREAM_EVENTS || !stream->run || stream->dump ||
+	       stream->merge->active || round_is_due(stream);
+}
+
+/* End the stream at this moment, and have another follow it. */
+int pms_stream_rotate(struct pms_stream *stream)
+{
+	struct pms_run *run = stream->run;
+
+	if (!run || run->flight || stream->phase == PMS_STREAM_PREAMBLE)
+		return -EINVAL;
+	if (stream->phase == PMS_STREAM_ENDED || stream->end != U64_MAX || pms_run_stopped(run))
+		return 0;
+
+	/* A wall trigger that sees the old value has taken its time already. */
+	WRITE_ONCE(run->stream_begin, U64_MAX);
+	smp_mb(); /* pairs with pms_lane_enter() */
+	stream->end = max(pms_now(), stream->time);
+	WRITE_ONCE(run->stream_begin, stream->end);
+	pms_worker_wake_reader(run);
+	return 0;
+}
+
+void *pms_stream_alloc_block(struct pms_stream *stream, size_t size)
+{
+	pms_free(stream->block);
+	stream->block = pms_alloc_for_reader(size);
+	return stream->block;
+}
+
+/* Make the block, up to @end, the next bytes. */
+void pms_stream_serve_block(struct pms_stream *stream, const void *end)
+{
+	stream->next = stream->block;
+	stream->left = end - stream->block;
+}
+
+static void stream_free(struct pms_stream *stream)
+{
+	pms_dump_free(stream->dump);
+	pms_free(stream->block);
+	pms_free(stream->bounce);
+	pms_free(stream->earlier);
+	pms_free(stream);
+}
+
+/* A stream of @run, or NULL. Unless that is a flight recorder, it has no other. */
+struct pms_stream *pms_stream_open(struct pms_run *run)
+{
+	struct pms_stream *stream = pms_alloc_for_reader(sizeof(*stream));
+
+	if (!stream)
+		return NULL;
+	stream->end = U64_MAX;
+	if (!run)
+		return stream;
+
+	stream->earlier = pms_alloc_for_reader(nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
+	stream->bounce = pms_alloc_for_reader(BATCH_SIZE +
+					      max_t(size_t, run->max_record, PMS_MAX_MAP_RECORD));
+	if (!stream->earlier || !stream->bounce) {
+		stream_free(stream);
+		return NULL;
+	}
+	stream->run = pms_run_get(run);
+	if (!run->flight) {
+		stream->merge = &run->merge;
+		stream->tallies = run->tallies;
+		mutex_lock(&run->lock);
+		WRITE_ONCE(run->reading, true);
+		mutex_unlock(&run->lock);
+	}
+	return stream;
+}
+
+void pms_stream_close(struct pms_stream *stream)
+{
+	struct pms_run *run = stream->run;
+
+	return_borrowed(stream);
+	if (run && !run->flight) {
+		mutex_lock(&run->lock);
+		WRITE_ONCE(run->reading, false);
+		if (stream->phase != PMS_STREAM_PREAMBLE)
+			WRITE_ONCE(run->stream_begin, stream->time);
+		mutex_unlock(&run->lock);
+	}
+	stream_free(stream);
+	pms_run_put(run);
+}
