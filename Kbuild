@@ -8,17 +8,17 @@ pmusample-y := kmod/main.o kmod/arch/$(SRCARCH).o
 pmusample-y += $(addprefix kmod/api/, \
 	chardev.o netlink.o netlink_fill.o netlink_parse.o reader.o session.o)
 pmusample-y += $(addprefix kmod/stream/, dump.o ending.o preamble.o stream.o)
-pmusample-y += $(addprefix kmod/run/, arming.o run.o worker.o)
+pmusample-y += $(addprefix kmod/run/, arming.o header.o run.o worker.o)
 pmusample-y += $(addprefix kmod/triggers/, \
-	counter.o mark.o roster.o throttle.o tick.o timer.o wait.o wall.o)
-pmusample-y += $(addprefix kmod/sample/, books.o budget.o sample.o signal.o)
+	counter.o kinds.o mark.o roster.o throttle.o tick.o timer.o wait.o wall.o)
+pmusample-y += $(addprefix kmod/sample/, books.o budget.o sample.o signal.o sites.o)
 pmusample-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/sample/samplers/*.c)))
 pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \
-	build_id.o census.o lifecycle.o maps.o modules.o scan.o threads.o)
-pmusample-y += $(addprefix kmod/config/, action.o event.o filter.o trigger.o)
-pmusample-y += $(addprefix kmod/ring/, lane.o merge.o)
-pmusample-y += $(addprefix kmod/base/, memory.o probe.o thread_table.o)
+	build_id.o census.o lifecycle.o maps.o modules.o names.o scan.o threads.o)
+pmusample-y += $(addprefix kmod/config/, action.o config.o event.o filter.o trigger.o)
+pmusample-y += $(addprefix kmod/ring/, lane.o merge.o rings.o)
+pmusample-y += $(addprefix kmod/base/, memory.o probe.o queues.o refuse.o thread_table.o)
 
 include $(src)/kmod/features/features.mk
 

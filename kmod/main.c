@@ -6,60 +6,29 @@
 #include "api/chardev.h"
 #include "api/netlink.h"
 #include "api/session.h"
-#include "base/shared.h"
+#include "base/queues.h"
+#include "ring/rings.h"
 #include "run/arming.h"
-#include "stream/preamble.h"
-
-struct workqueue_struct *pms_workqueue;
-DECLARE_WAIT_QUEUE_HEAD(pms_readers_wait);
-
-/* Where an ACK has no buffer of its own, its text must outlive the request. */
-static char *spare_extack_buffer(void)
-{
-	static char buffers[64][NETLINK_MAX_FMTMSG_LEN];
-	static atomic_t next;
-
-	return buffers[(unsigned int)atomic_inc_return(&next) % ARRAY_SIZE(buffers)];
-}
-
-/**
- * pms_refuse() - say why a request fails
- * @extack: the request's, or NULL
- * @err: a negative errno
- * @format: of the text, which is cut at 79 characters
- *
- * Return: @err.
- */
-int pms_refuse(struct netlink_ext_ack *extack, int err, const char *format, ...)
-{
-	va_list args;
-	char *text;
-
-	if (!extack)
-		return err;
-	text = PMS_HAVE_EXTACK_BUFFER ? pms_extack_buffer(extack) : spare_extack_buffer();
-	va_start(args, format);
-	vscnprintf(text, NETLINK_MAX_FMTMSG_LEN, format, args);
-	va_end(args);
-	extack->_msg = text;
-	return err;
-}
+#include "run/header.h"
 
 static int __init pms_init(void)
 {
 	int err;
 
-	pms_preamble_init();
+	pms_header_read_boot_id();
 
-	pms_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!pms_workqueue)
-		return -ENOMEM;
-	err = pms_hotplug_init();
+	err = pms_queues_init();
 	if (err)
-		goto err_workqueue;
+		return err;
+	err = pms_rings_register_hotplug();
+	if (err)
+		goto err_queues;
+	err = pms_arming_register_hotplug();
+	if (err)
+		goto err_rings;
 	err = pms_sessions_init();
 	if (err)
-		goto err_hotplug;
+		goto err_arming;
 	err = pms_netlink_init();
 	if (err)
 		goto err_sessions;
@@ -72,10 +41,12 @@ err_netlink:
 	pms_netlink_exit();
 err_sessions:
 	pms_sessions_exit();
-err_hotplug:
-	pms_hotplug_exit();
-err_workqueue:
-	destroy_workqueue(pms_workqueue);
+err_arming:
+	pms_arming_unregister_hotplug();
+err_rings:
+	pms_rings_unregister_hotplug();
+err_queues:
+	pms_queues_exit();
 	return err;
 }
 
@@ -87,8 +58,9 @@ static void __exit pms_exit(void)
 	pms_netlink_exit();
 	/* No handler, probe, timer or worker runs after this. */
 	pms_sessions_exit();
-	pms_hotplug_exit();
-	destroy_workqueue(pms_workqueue);
+	pms_arming_unregister_hotplug();
+	pms_rings_unregister_hotplug();
+	pms_queues_exit();
 }
 
 module_init(pms_init);

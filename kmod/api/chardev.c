@@ -10,7 +10,7 @@
 
 #include "api/chardev.h"
 #include "api/reader.h"
-#include "base/shared.h"
+#include "base/queues.h"
 
 static int device_open(struct inode *inode, struct file *file)
 {
@@ -33,7 +33,7 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* Copy what there is. The end, or an error, waits for a call that has copied nothing. */
+/* Copy what there is. If that is anything, the end of file or an error is left for the next call. */
 static ssize_t copy_available(struct pms_reader *reader, char __user *to, size_t room, bool eager)
 {
 	size_t copied = 0;

@@ -7,16 +7,12 @@
 
 #include "api/netlink.h"
 #include "api/reader.h"
-#include "base/shared.h"
+#include "base/refuse.h"
 
 #define ATTR(name)	BIT_ULL(PMUSAMPLE_A_##name)
 #define TARGET		(ATTR(SESSION) | ATTR(TOKEN))
 
 static struct genl_family family;
-
-/* Sessions outlive the family when the module is unloaded. */
-static DEFINE_MUTEX(notify_lock);
-static bool registered;
 
 static struct pms_reader *find_reader(const struct nlattr *token, struct netlink_ext_ack *extack)
 {
@@ -220,7 +216,7 @@ static int do_read(struct genl_info *info)
 	if (IS_ERR(reader))
 		return PTR_ERR(reader);
 
-	/* Its holder may be in a page fault that never ends. */
+	/* Do not wait: the lock's holder may be in a page fault that never ends. */
 	if (mutex_trylock(&reader->lock)) {
 		err = read_locked(info, reader, size);
 		mutex_unlock(&reader->lock);
@@ -245,24 +241,16 @@ static int do_mark(struct genl_info *info, struct pms_session *session)
 
 static int do_thaw(struct genl_info *info, struct pms_session *session)
 {
-	struct pms_run *run = pms_session_get_run(session);
-	int err = 0;
-
-	if (!run || !run->flight || pms_run_stopped(run))
-		err = pms_refuse(info->extack, -EINVAL, "no flight recorder is running");
-	else if (pms_run_thaw(run))
-		pms_netlink_notify(session);
-	pms_run_put(run);
-	return err;
+	return pms_session_thaw(session, info->extack);
 }
 
 /**
  * struct command - one command
  * @attrs: those that it takes
  * @repeatable: those of them that may come more than once
- * @run: serves it, or else
- * @run_on: serves it, given the session that it names, or else
- * @fill: fills in a message of its dump
+ * @run: serves a command that finds its own session, or needs none
+ * @run_on: serves any other, given the session that the request names
+ * @fill: fills in one message, for a command that is a dump
  */
 struct command {
 	u64 attrs;
@@ -317,7 +305,7 @@ static int check_request(const struct sk_buff *skb, const struct nlmsghdr *reque
 	const struct nlattr *attr;
 	int left;
 
-	BUILD_BUG_ON(PMUSAMPLE_A_MAX >= BITS_PER_TYPE(u64));
+	BUILD_BUG_ON(sizeof(allowed) * BITS_PER_BYTE <= PMUSAMPLE_A_MAX);
 	if (!netlink_capable(skb, CAP_PERFMON) && !netlink_capable(skb, CAP_SYS_ADMIN))
 		return pms_refuse(extack, -EPERM, "this takes CAP_PERFMON or CAP_SYS_ADMIN");
 	if (pms_sessions_forbidden())
@@ -467,43 +455,37 @@ static struct genl_family family __ro_after_init = {
 };
 
 /* Only in the initial network namespace: elsewhere, a user namespace's root could listen. */
-void pms_netlink_notify(struct pms_session *session)
+static void notify(struct pms_session *session)
 {
-	struct sk_buff *skb = NULL;
+	struct sk_buff *skb;
 	void *header;
 
-	mutex_lock(&notify_lock);
-	if (registered && genl_has_listeners(&family, &init_net, 0))
-		skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	if (skb) {
-		header = genlmsg_put(skb, 0, 0, &family, 0, PMUSAMPLE_CMD_STATE_NTF);
-		if (pms_fill_session(skb, session, &init_pid_ns)) {
-			nlmsg_free(skb);
-		} else {
-			genlmsg_end(skb, header);
-			genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
-		}
+	if (!genl_has_listeners(&family, &init_net, 0))
+		return;
+	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	if (!skb)
+		return;
+	header = genlmsg_put(skb, 0, 0, &family, 0, PMUSAMPLE_CMD_STATE_NTF);
+	if (pms_fill_session(skb, session, &init_pid_ns)) {
+		nlmsg_free(skb);
+		return;
 	}
-	mutex_unlock(&notify_lock);
-}
-
-static void set_registered(bool value)
-{
-	mutex_lock(&notify_lock);
-	registered = value;
-	mutex_unlock(&notify_lock);
+	genlmsg_end(skb, header);
+	genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
 }
 
 int __init pms_netlink_init(void)
 {
 	int err = genl_register_family(&family);
 
-	set_registered(!err);
+	if (!err)
+		pms_sessions_set_listener(notify);
 	return err;
 }
 
+/* Sessions outlive the family when the module is unloaded. */
 void pms_netlink_exit(void)
 {
-	set_registered(false);
+	pms_sessions_set_listener(NULL);
 	genl_unregister_family(&family);
 }

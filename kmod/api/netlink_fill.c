@@ -2,10 +2,7 @@
 /* Turns objects into attributes. Each function returns -EMSGSIZE if they do not fit. */
 
 #include "api/netlink.h"
-#include "base/memory.h"
-#include "count/counting.h"
-#include "sample/books.h"
-#include "sample/budget.h"
+#include "base/clock.h"
 
 static int put_u64(struct sk_buff *skb, int type, u64 value)
 {
@@ -33,21 +30,21 @@ int pms_fill_info(struct sk_buff *skb)
 
 static int put_run(struct sk_buff *skb, const struct pms_run *run, bool has_reader)
 {
-	bool stopped = pms_run_stopped(run);
-	u64 start = run->header.record.time;
-	u64 end = stopped ? run->stop_time : pms_now();
-	u32 flags = (run->flight ? PMUSAMPLE_SESSION_FLIGHT : 0) |
-		    (READ_ONCE(run->frozen_at) ? PMUSAMPLE_SESSION_FROZEN : 0) |
+	bool stopped = pms_rings_stopped(&run->rings);
+	u64 start = run->rings.start_time;
+	u64 end = stopped ? run->rings.stop_time : pms_now();
+	u32 flags = (run->rings.flight.enabled ? PMUSAMPLE_SESSION_FLIGHT : 0) |
+		    (pms_flight_frozen(&run->rings.flight) ? PMUSAMPLE_SESSION_FROZEN : 0) |
 		    (has_reader ? PMUSAMPLE_SESSION_HAS_READER : 0) |
 		    (pms_run_unread(run) ? PMUSAMPLE_SESSION_UNREAD : 0);
 
 	return nla_put_u32(skb, PMUSAMPLE_A_STATE,
 			   stopped ? PMUSAMPLE_STATE_STOPPED : PMUSAMPLE_STATE_RUNNING) ?:
 	       nla_put_u32(skb, PMUSAMPLE_A_SESSION_FLAGS, flags) ?:
-	       nla_put_u32(skb, PMUSAMPLE_A_RING_SIZE, run->ring_size) ?:
+	       nla_put_u32(skb, PMUSAMPLE_A_RING_SIZE, run->rings.size) ?:
 	       put_u64(skb, PMUSAMPLE_A_START_TIME, start) ?:
 	       put_u64(skb, PMUSAMPLE_A_DURATION, max(end, start) - start) ?:
-	       put_u64(skb, PMUSAMPLE_A_LIFECYCLE_LOST, atomic64_read(&run->lifecycle_lost));
+	       put_u64(skb, PMUSAMPLE_A_LIFECYCLE_LOST, atomic64_read(&run->names.lifecycle.lost));
 }
 
 /* It does not take the session's lock, which the caller or a stop may hold. */
@@ -182,11 +179,14 @@ int pms_fill_trigger(struct sk_buff *skb, struct pms_cursor *cursor)
 
 int pms_fill_books(struct sk_buff *skb, struct pms_cursor *cursor)
 {
+	struct pms_run *run = cursor->run;
+	struct pms_site *site = run ? pms_sites_next(&run->sites, &cursor->index) : NULL;
 	struct pmusample_books books;
 
-	if (!cursor->run || !pms_run_next_site(cursor->run, &cursor->index))
+	if (!site)
 		return -ENOENT;
-	pms_books_status(cursor->run, cursor->index, &books);
+	pms_arming_refresh(&run->arming, site);
+	pms_books_read(&run->books, site, &books);
 	return nla_put_64bit(skb, PMUSAMPLE_A_BOOKS, sizeof(books), &books, PMUSAMPLE_A_PAD);
 }
 

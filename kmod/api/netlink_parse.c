@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns requests into objects. Ranges are checked in code, which can say what they are. */
+/*
+ * Turns requests into objects. Ranges are checked here and not by the policy, so that
+ * a refusal can state them. A selftest holds the policy to the YAML specification.
+ */
 
 #include <linux/ctype.h>
 #include <linux/sizes.h>
 
 #include "api/netlink.h"
-#include "base/shared.h"
+#include "base/refuse.h"
+#include "triggers/kinds.h"
 
 #define MAX_CPU_LIST 4096
 
@@ -249,7 +253,8 @@ struct pms_action *pms_parse_action(struct genl_info *info)
 		err = pms_action_set_signal(action, nla_get_u32(attrs[PMUSAMPLE_A_SIGNAL]),
 					    info->extack);
 
-	err = err ?: parse_filter(info, action) ?: pms_action_check(action, info->extack);
+	err = err ?: parse_filter(info, action) ?: pms_samplers_check(record->samplers, info->extack) ?:
+	      pms_action_check(action, info->extack);
 	if (err) {
 		pms_action_put(action);
 		return ERR_PTR(err);

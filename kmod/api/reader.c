@@ -78,7 +78,7 @@ struct pms_reader *pms_reader_find(u64 token)
 	return found;
 }
 
-/* A reference to its session, whatever a read is waiting for. */
+/* A reference to its session. This does not wait for the reader's lock, which a read may hold. */
 struct pms_session *pms_reader_get_session(struct pms_reader *reader)
 {
 	struct pms_session *session;

@@ -6,11 +6,32 @@
 #include <linux/slab.h>
 
 #include "api/session.h"
-#include "base/shared.h"
+#include "base/queues.h"
+#include "base/refuse.h"
+#include "triggers/kinds.h"
 #include "triggers/mark.h"
 
 static DEFINE_MUTEX(table_lock);
 static struct pms_session *table[PMUSAMPLE_MAX_SESSIONS];
+
+static DEFINE_MUTEX(listener_lock);
+static pms_session_listener *listener;
+
+/* Set the one listener, or with NULL remove it. This waits for a call that is under way. */
+void pms_sessions_set_listener(pms_session_listener *function)
+{
+	mutex_lock(&listener_lock);
+	listener = function;
+	mutex_unlock(&listener_lock);
+}
+
+static void notify(void *session)
+{
+	mutex_lock(&listener_lock);
+	if (listener)
+		listener(session);
+	mutex_unlock(&listener_lock);
+}
 
 /*
  * Whether a security module forbids the caller to profile the kernel. That rules out
@@ -117,7 +138,7 @@ struct pms_run *pms_session_get_run(struct pms_session *session)
 
 static bool running(const struct pms_session *session)
 {
-	return session->run && !pms_run_stopped(session->run);
+	return session->run && !pms_rings_stopped(&session->run->rings);
 }
 
 static int check_idle(const struct pms_session *session, struct netlink_ext_ack *extack)
@@ -238,7 +259,7 @@ static void replace_run(struct pms_session *session, struct pms_run *run)
 	old = session->run;
 	session->run = run;
 	claim = session->claim;
-	if (!claim || claim->run || !run || run->flight)
+	if (!claim || claim->run || !run || run->rings.flight.enabled)
 		session->claim = NULL;
 	if (claim && !claim->run) {
 		claim->run = pms_run_get(run);
@@ -248,12 +269,13 @@ static void replace_run(struct pms_session *session, struct pms_run *run)
 
 	pms_run_put(old);
 	wake_up_interruptible_all(&pms_readers_wait);
-	pms_netlink_notify(session);
+	notify(session);
 }
 
 int pms_session_start(struct pms_session *session, const struct pms_run_options *options,
 		      struct netlink_ext_ack *extack)
 {
+	const struct pms_run_owner owner = { session->name, notify, session };
 	struct pms_run *run;
 	int err;
 
@@ -264,7 +286,7 @@ int pms_session_start(struct pms_session *session, const struct pms_run_options 
 		err = pms_refuse(extack, -EBUSY,
 				 "the last run has unread samples (drain them, or give --discard)");
 	if (!err) {
-		run = pms_run_start(session, &session->config, options, extack);
+		run = pms_run_start(&session->config, options, &owner, extack);
 		err = PTR_ERR_OR_ZERO(run);
 	}
 	if (!err)
@@ -279,7 +301,7 @@ static void stop_locked(struct pms_session *session)
 		return;
 	pms_run_stop(session->run);
 	wake_up_interruptible_all(&pms_readers_wait);
-	pms_netlink_notify(session);
+	notify(session);
 }
 
 void pms_session_stop(struct pms_session *session)
@@ -325,16 +347,29 @@ void pms_session_reset(struct pms_session *session)
 		pms_session_delete(session);
 }
 
+int pms_session_thaw(struct pms_session *session, struct netlink_ext_ack *extack)
+{
+	struct pms_run *run = pms_session_get_run(session);
+	int err = 0;
+
+	if (!run || !run->rings.flight.enabled || pms_rings_stopped(&run->rings))
+		err = pms_refuse(extack, -EINVAL, "no flight recorder is running");
+	else if (pms_rings_thaw(&run->rings))
+		notify(session);
+	pms_run_put(run);
+	return err;
+}
+
 static int mark_one(struct pms_session *session, u64 value)
 {
 	struct pms_run *run = pms_session_get_run(session);
-	int err = run ? pms_mark(run, value) : -ESRCH;
+	int err = run ? pms_mark(&run->sites, value) : -ESRCH;
 
 	pms_run_put(run);
 	return err;
 }
 
-/* Mark a session, or with NULL each that runs. -ESRCH: none does. -ENOBUFS: no room. */
+/* Mark a session, or with NULL each running one. -ESRCH: none runs. -ENOBUFS: a ring had no room. */
 int pms_session_mark(struct pms_session *session, u64 value)
 {
 	int result = -ESRCH;
@@ -352,16 +387,16 @@ int pms_session_mark(struct pms_session *session, u64 value)
 	return result;
 }
 
-/* What a claim would get: a run, NULL for none ever, -EAGAIN or -EBUSY. Under run_lock. */
+/* What pms_session_claim() would return. Context: under run_lock. */
 static struct pms_run *run_for(const struct pms_session *session, const struct pms_claim *claim)
 {
 	struct pms_run *run = session->run;
 
 	if (claim->run || claim->void_by_reset || session->deleted)
 		return claim->run;
-	if (run && run->flight)
+	if (run && run->rings.flight.enabled)
 		return run;
-	/* A reader that has had its summary holds nobody up. */
+	/* A reader that has reached the summary no longer keeps another out. */
 	if (session->claim && session->claim != claim &&
 	    !(session->claim->run && READ_ONCE(session->claim->run->drained)))
 		return ERR_PTR(-EBUSY);
@@ -388,7 +423,7 @@ struct pms_run *pms_session_claim(struct pms_session *session, struct pms_claim 
 		session->claim = claim;
 	} else if (!IS_ERR_OR_NULL(run) && !claim->run) {
 		claim->run = pms_run_get(run);
-		if (!run->flight)
+		if (!run->rings.flight.enabled)
 			session->claim = claim;
 	}
 	spin_unlock(&session->run_lock);

@@ -8,7 +8,7 @@
 /**
  * struct pms_claim - a reader's hold on a session, under its run_lock
  * @run: the one run that the reader gets, once it is known; holds a reference
- * @void_by_reset: the session was reset before it had one
+ * @void_by_reset: the session was reset before the reader got a run
  */
 struct pms_claim {
 	struct pms_run *run;
@@ -40,8 +40,12 @@ struct pms_session {
 	bool deleted;
 };
 
+/* Called after each change of a session's state. It may sleep, but not take the session's lock. */
+typedef void pms_session_listener(struct pms_session *session);
+
 int pms_sessions_init(void);
 void pms_sessions_exit(void);
+void pms_sessions_set_listener(pms_session_listener *function);
 bool pms_sessions_forbidden(void);
 struct pms_session *pms_session_find(const char *name, bool create);
 struct pms_session *pms_session_next(unsigned int *index);
@@ -60,6 +64,7 @@ int pms_session_start(struct pms_session *session, const struct pms_run_options 
 		      struct netlink_ext_ack *extack);
 void pms_session_stop(struct pms_session *session);
 void pms_session_reset(struct pms_session *session);
+int pms_session_thaw(struct pms_session *session, struct netlink_ext_ack *extack);
 int pms_session_mark(struct pms_session *session, u64 value);
 
 struct pms_run *pms_session_get_run(struct pms_session *session);

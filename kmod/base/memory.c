@@ -3,6 +3,7 @@
 
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
+#include <linux/percpu.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -37,7 +38,7 @@ u64 pms_memory_used(void)
 	return atomic64_read(&used);
 }
 
-/* Whether @size more bytes would be within the limit now. If not, @memory has been refused. */
+/* Whether @size more bytes would be within the limit now. If not, this sets @memory->refused. */
 bool pms_memory_has_room(struct pms_memory *memory, u64 size)
 {
 	u64 limit = pms_memory_limit();
@@ -65,6 +66,7 @@ void pms_memory_init(struct pms_memory *memory)
 
 void pms_memory_destroy(struct pms_memory *memory)
 {
+	atomic64_sub(memory->percpu_size, &used);
 	mem_cgroup_put(memory->cgroup);
 }
 
@@ -122,6 +124,19 @@ void pms_free(void *object)
 		return;
 	atomic64_sub(header[-1].size, &used);
 	kvfree(header - 1);
+}
+
+/*
+ * A zeroed object for each CPU, on cache lines of its own, or NULL. Release it with
+ * free_percpu(); it counts as used until pms_memory_destroy(). Context: the payer's.
+ */
+void __percpu *pms_alloc_percpu(struct pms_memory *memory, size_t size)
+{
+	size = L1_CACHE_ALIGN(size);
+	if (!reserve(memory, size * num_possible_cpus()))
+		return NULL;
+	memory->percpu_size += size * num_possible_cpus();
+	return __alloc_percpu_gfp(size, SMP_CACHE_BYTES, GFP_CHARGED);
 }
 
 /* No exported vmalloc takes both a node and the flag that charges a cgroup. */

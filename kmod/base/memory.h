@@ -12,10 +12,12 @@
 /**
  * struct pms_memory - who pays for an allocation
  * @cgroup: holds a reference; NULL without memory cgroups
+ * @percpu_size: what pms_alloc_percpu() has added to the module's use
  * @refused: an allocation has failed because of the module's limit
  */
 struct pms_memory {
 	struct mem_cgroup *cgroup;
+	size_t percpu_size;
 	bool refused;
 };
 
@@ -28,6 +30,8 @@ void pms_memory_destroy(struct pms_memory *memory);
 void *pms_alloc(struct pms_memory *memory, size_t size);
 void *pms_alloc_for_reader(size_t size);
 void pms_free(void *object);
+
+void __percpu *pms_alloc_percpu(struct pms_memory *memory, size_t size);
 
 void *pms_alloc_pages(struct pms_memory *memory, size_t size, int node, gfp_t flags);
 void pms_free_pages(void *start, size_t size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A hash table in which a key has a fixed set of places, and so needs no tombstones. */
+/* A set-associative hash table: a key has 16 possible slots, so removal needs no tombstones. */
 
 #include <linux/hash.h>
 
@@ -45,7 +45,7 @@ u64 *pms_thread_table_find(struct pms_thread_table *table, const struct task_str
 	return NULL;
 }
 
-/* A zeroed entry for a thread that has none, or NULL if its places are taken. */
+/* A zeroed entry for a thread that has none, or NULL if all of its slots are taken. */
 u64 *pms_thread_table_add(struct pms_thread_table *table, const struct task_struct *task)
 {
 	unsigned int slot, first = first_slot(task);

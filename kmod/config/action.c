@@ -4,12 +4,10 @@
 #include <linux/cgroup.h>
 #include <linux/perf_event.h>
 #include <linux/sched/signal.h>
-#include <linux/security.h>
 #include <linux/slab.h>
 
-#include "base/shared.h"
+#include "base/refuse.h"
 #include "config/action.h"
-#include "sample/samplers/samplers.h"
 
 #define BRANCH_KINDS (PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL |		\
 		      PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL |	\
@@ -145,14 +143,11 @@ static int check_sizes(const struct pmusample_action_record *record, struct netl
 	return 0;
 }
 
-/* Check what does not depend on a trigger. */
+/* Check the options that depend neither on a sampler nor on a trigger. */
 int pms_action_check(const struct pms_action *action, struct netlink_ext_ack *extack)
 {
 	const struct pmusample_action_record *record = &action->record;
-	u64 unknown = record->samplers & ~pms_samplers_known();
 
-	if (unknown)
-		return pms_refuse(extack, -EINVAL, "unknown sampler number %lu", __ffs64(unknown) + 0UL);
 	if (record->record.flags & PMUSAMPLE_ACTION_FROM_EXEC &&
 	    record->filter != PMUSAMPLE_FILTER_PROCESS)
 		return pms_refuse(extack, -EINVAL, "only a process filter can wait for an exec");
@@ -160,7 +155,5 @@ int pms_action_check(const struct pms_action *action, struct netlink_ext_ack *ex
 		return pms_refuse(extack, -EINVAL, "unknown bits in the branch filter");
 	if (!(record->branch_filter & BRANCH_KINDS))
 		return pms_refuse(extack, -EINVAL, "the branch filter names no kind of branch");
-	if (record->samplers & PMUSAMPLE_SAMPLER(REGS) && security_locked_down(LOCKDOWN_PERF))
-		return pms_refuse(extack, -EPERM, "regs: kernel lockdown hides the registers");
 	return check_sizes(record, extack);
 }

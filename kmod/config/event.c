@@ -10,7 +10,7 @@
 #include <linux/trace_events.h>
 
 #include "arch/arch.h"
-#include "base/shared.h"
+#include "base/refuse.h"
 #include "config/event.h"
 
 #define MODE_FLAGS (PMUSAMPLE_EVENT_EXCLUDE_USER | PMUSAMPLE_EVENT_EXCLUDE_KERNEL)
@@ -117,7 +117,7 @@ struct trace_event_call *pms_event_tracepoint(const struct perf_event *counter)
 	return NULL;
 }
 
-/* No tracepoint has it, since theirs are odd. */
+/* For an id that names no tracepoint. A real identity is odd. */
 #define NO_IDENTITY 2
 
 static u32 identity_of(const struct perf_event *counter)
@@ -128,7 +128,7 @@ static u32 identity_of(const struct perf_event *counter)
 	return jhash(name, strlen(name), 0) | 1;
 }
 
-/* Why a counter that has opened will not do, or 0. */
+/* A negative errno if a counter has opened but cannot be used, else 0. */
 static int counter_fault(const struct perf_event *counter, const struct pms_event *event,
 			 unsigned int cpu, bool samples)
 {
@@ -207,8 +207,8 @@ struct perf_event *pms_event_open_multiplexed(const struct pms_event *event, uns
 }
 
 /*
- * Bind a tracepoint's event to what its id means now, even if that is nothing.
- * The id means the same on every CPU, so the event's own need not be online.
+ * Remember which tracepoint the event's id names now, if any, since a dynamic one's id
+ * can be reused. Any online CPU serves for this, not only the event's own.
  */
 int pms_event_identify(struct pms_event *event)
 {
@@ -231,7 +231,7 @@ int pms_event_identify(struct pms_event *event)
 	return 0;
 }
 
-/* A pinned counter that does not fit in the PMU stops without a word. */
+/* -EBUSY if a pinned counter did not fit in the PMU: perf stops it, and tells nobody. */
 int pms_event_status(const struct perf_event *counter)
 {
 	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ERROR ? -EBUSY : 0;

@@ -32,7 +32,7 @@ struct pms_encoding {
  * struct pms_event - what a trigger or a counter counts
  * @name: a label
  * @flags: PMUSAMPLE_EVENT_*
- * @identity: of a trigger's tracepoint, whose id can pass to another; else 0
+ * @identity: for a trigger's tracepoint, a hash of its name, to detect a reused id; else 0
  * @nr_encodings: 0 if the module fires it itself
  * @encodings: all of the same class: PMU, software or tracepoint
  */

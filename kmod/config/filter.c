@@ -1,27 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeps a filter true as tasks fork and exec. */
+/* Keeps filters up to date as tasks fork and exec. */
 
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 
 #include "config/filter.h"
 
-int pms_filter_init(struct pms_filter *filter, const struct pms_action *action,
-		    struct pms_memory *memory)
+/* The action's filter, which is set up at the first call; or NULL for lack of memory. */
+struct pms_filter *pms_filters_add(struct pms_filters *filters, const struct pms_action *action,
+				   struct pms_memory *memory)
 {
-	if (action->nr_pids) {
+	struct pms_filter *filter = &filters->by_action[action->record.id - 1];
+
+	if (action->nr_pids && !filter->ids) {
 		filter->ids = pms_alloc(memory, BITS_TO_BYTES(PID_MAX_LIMIT));
 		if (!filter->ids)
-			return -ENOMEM;
+			return NULL;
 	}
 	filter->kind = action->record.filter;
 	filter->action = action;
-	return 0;
+	filters->count = max(filters->count, action->record.id);
+	return filter;
 }
 
-void pms_filter_destroy(struct pms_filter *filter)
+void pms_filters_destroy(struct pms_filters *filters)
 {
-	pms_free(filter->ids);
+	struct pms_filter *filter;
+
+	pms_for_each_filter(filter, filters)
+		pms_free(filter->ids);
 }
 
 static bool waits_for_exec(const struct pms_filter *filter)
@@ -29,7 +36,7 @@ static bool waits_for_exec(const struct pms_filter *filter)
 	return filter->action->record.record.flags & PMUSAMPLE_ACTION_FROM_EXEC;
 }
 
-/* Let the action's own tasks pass. Forks must be reported already. */
+/* Let the tasks that the action lists pass. The probe on forks must be in place already. */
 void pms_filter_start(struct pms_filter *filter)
 {
 	unsigned int i;

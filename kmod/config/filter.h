@@ -16,8 +16,8 @@
  * @action: whose filter it is
  *
  * Every fork writes the new task's bit, so a bit describes whoever holds the id
- * now. That needs no lock, cannot fill up, and still passes the samples that
- * trail an exit.
+ * now. That needs no lock, cannot fill up, and still passes a task that is sampled
+ * while it exits.
  */
 struct pms_filter {
 	unsigned int kind;
@@ -25,9 +25,22 @@ struct pms_filter {
 	const struct pms_action *action;
 };
 
-int pms_filter_init(struct pms_filter *filter, const struct pms_action *action,
-		    struct pms_memory *memory);
-void pms_filter_destroy(struct pms_filter *filter);
+/**
+ * struct pms_filters - a run's filters
+ * @count: the highest id of an action that is in use
+ * @by_action: indexed by action id minus one; zeroed for an action that nothing uses
+ */
+struct pms_filters {
+	unsigned int count;
+	struct pms_filter by_action[PMUSAMPLE_MAX_ACTIONS];
+};
+
+#define pms_for_each_filter(filter, filters) \
+	for ((filter) = (filters)->by_action; (filter) < (filters)->by_action + (filters)->count; (filter)++)
+
+struct pms_filter *pms_filters_add(struct pms_filters *filters, const struct pms_action *action,
+				   struct pms_memory *memory);
+void pms_filters_destroy(struct pms_filters *filters);
 void pms_filter_start(struct pms_filter *filter);
 void pms_filter_fork(struct pms_filter *filter, const struct task_struct *child);
 bool pms_filter_awaits_exec(const struct pms_filter *filter);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Counters run on whole CPUs. At each context switch, what they have counted
- * since the last is settled on the thread that ran. A multiplexed counter may have
- * counted for only a part of that thread's time, so its times are settled too.
+ * Counters run on whole CPUs. At each context switch they are "settled": what they have
+ * counted since the last switch is added to the thread that ran. A multiplexed counter
+ * may have counted for only a part of that thread's time, so its times are settled too.
  */
 
 #include <linux/perf_event.h>
@@ -13,7 +13,6 @@
 #include "base/probe.h"
 #include "base/thread_table.h"
 #include "count/counting.h"
-#include "names/lifecycle.h"
 
 /**
  * struct count_times - a multiplexed counter's times when it was last settled
@@ -33,7 +32,7 @@ struct count_times {
 
 /**
  * struct count - one counter on one CPU
- * @counter: or NULL; its CPU reads it with interrupts off, others under arm_lock
+ * @counter: or NULL; its CPU reads it with interrupts off, others under the lock
  * @settled: the total that has been settled on threads
  * @matched: the part of that which passed the filter
  * @matched_enabled: as in &struct pms_reading
@@ -67,7 +66,8 @@ struct cpu_counts {
 
 /**
  * struct pms_counting - a run's counters
- * @run: the run
+ * @lifecycle: where errors are recorded
+ * @lock: serialises opening, releasing and reading counters from other CPUs
  * @cpus: for each CPU
  * @filter: selects what is matched, or NULL
  * @threads: or NULL; each thread's totals, then a word that is set if they lack a part
@@ -78,7 +78,8 @@ struct cpu_counts {
  * @events: by index
  */
 struct pms_counting {
-	struct pms_run *run;
+	struct pms_lifecycle *lifecycle;
+	struct mutex lock; /* see above */
 	struct cpu_counts __percpu *cpus;
 	const struct pms_filter *filter;
 	struct pms_thread_table *threads;
@@ -145,7 +146,7 @@ u16 pms_counting_thread_totals(struct pms_counting *counting, u64 *values)
 	u16 valid = pms_counting_cpu_totals(counting, values);
 	unsigned int i;
 
-	/* A dead thread's entry has gone by the time that it is leaving. */
+	/* A dead thread's entry has been removed by the time of its last context switch. */
 	if (READ_ONCE(cpu->settling) || (leaving && !totals) ||
 	    (totals ? totals[counting->count] : READ_ONCE(counting->threads_overflowed)))
 		valid = 0;
@@ -259,13 +260,11 @@ static void settle_current(void *counting)
 	settle(counting, current);
 }
 
-/* Settle this CPU now, before the filter's verdict on the current thread changes. */
-void pms_counting_settle(struct pms_counting *counting)
+/* Settle this CPU now, because the filter is about to begin passing the current thread. */
+void pms_counting_settle(void *counting)
 {
 	unsigned long flags;
 
-	if (!counting || !counting->filter)
-		return;
 	local_irq_save(flags);
 	settle_current(counting);
 	local_irq_restore(flags);
@@ -281,7 +280,7 @@ static void set_error(struct pms_counting *counting, unsigned int index, unsigne
 	struct count *count = count_of(counting, index, cpu);
 
 	if (err && count->earlier.error != -err)
-		pms_lifecycle_error(counting->run, cpu, 0, index, err);
+		pms_lifecycle_error(counting->lifecycle, cpu, 0, index, err);
 	count->earlier.error = -err;
 }
 
@@ -308,7 +307,10 @@ int pms_counting_arm(struct pms_counting *counting, unsigned int cpu,
 	int first = 0;
 	unsigned int i;
 
-	for (i = 0; i < pms_counting_count(counting); i++) {
+	if (!counting)
+		return 0;
+	mutex_lock(&counting->lock);
+	for (i = 0; i < counting->count; i++) {
 		const struct pms_event *event = &counting->events[i];
 		int err;
 
@@ -320,6 +322,7 @@ int pms_counting_arm(struct pms_counting *counting, unsigned int cpu,
 		if (err && !first)
 			first = pms_event_explain(event, cpu, err, extack);
 	}
+	mutex_unlock(&counting->lock);
 	return first;
 }
 
@@ -336,7 +339,7 @@ static void release_counts(struct pms_counting *counting, unsigned int cpu, bool
 {
 	unsigned int i;
 
-	for (i = 0; i < pms_counting_count(counting); i++) {
+	for (i = 0; i < counting->count; i++) {
 		struct count *count = count_of(counting, i, cpu);
 		struct perf_event *counter = count->counter;
 
@@ -354,18 +357,27 @@ static void release_counts(struct pms_counting *counting, unsigned int cpu, bool
 /* Release the counters of a CPU that has been offline. Their totals go on. */
 void pms_counting_disarm(struct pms_counting *counting, unsigned int cpu)
 {
+	if (!counting)
+		return;
+	mutex_lock(&counting->lock);
 	release_counts(counting, cpu, true);
+	mutex_unlock(&counting->lock);
 }
 
+/* Record an error for each counter that has stopped counting. It interrupts no CPU. */
 void pms_counting_check(struct pms_counting *counting)
 {
 	unsigned int i, cpu;
 
-	for (i = 0; i < pms_counting_count(counting); i++)
+	if (!counting)
+		return;
+	mutex_lock(&counting->lock);
+	for (i = 0; i < counting->count; i++)
 		for_each_possible_cpu(cpu)
 			if (count_of(counting, i, cpu)->counter)
 				set_error(counting, i, cpu,
 					  pms_event_status(count_of(counting, i, cpu)->counter));
+	mutex_unlock(&counting->lock);
 }
 
 /**
@@ -403,7 +415,7 @@ bool pms_counting_read(struct pms_counting *counting, unsigned int index, unsign
 	struct matched_request request = { counting, count, reading };
 	bool tried;
 
-	mutex_lock(&counting->run->arm_lock);
+	mutex_lock(&counting->lock);
 	*reading = count->earlier;
 	if (!count->counter || !counting->probe.tracepoint ||
 	    smp_call_function_single(cpu, settle_and_copy_matched, &request, true))
@@ -415,36 +427,35 @@ bool pms_counting_read(struct pms_counting *counting, unsigned int index, unsign
 		reading->error = -pms_event_status(count->counter);
 	}
 	tried = count->tried;
-	mutex_unlock(&counting->run->arm_lock);
+	mutex_unlock(&counting->lock);
 	return tried;
 }
 
-/* Give the run its counting, if it has counters. The run frees it, even after a failure. */
-int pms_counting_init(struct pms_run *run, const struct pms_run_options *options, bool by_thread)
+/* Counters that are not yet armed, or NULL for lack of memory. */
+struct pms_counting *pms_counting_alloc(const struct pms_counting_options *options,
+					struct pms_lifecycle *lifecycle, struct pms_memory *memory)
 {
-	unsigned int count = options->nr_counters;
-	struct pms_counting *counting;
+	struct pms_counting *counting = pms_alloc(memory, struct_size(counting, events, options->count));
 
-	if (!count)
-		return 0;
-	counting = pms_alloc(&run->memory, struct_size(counting, events, count));
 	if (!counting)
-		return -ENOMEM;
-	run->counting = counting;
-	counting->run = run;
-	counting->count = count;
-	counting->multiplexed = options->flags & PMUSAMPLE_START_MULTIPLEX;
-	memcpy(counting->events, options->counters, flex_array_size(counting, events, count));
-	if (options->counting_action)
-		counting->filter = &run->filters[options->counting_action - 1];
+		return NULL;
+	mutex_init(&counting->lock);
+	counting->lifecycle = lifecycle;
+	counting->filter = options->filter;
+	counting->multiplexed = options->multiplexed;
+	counting->count = options->count;
+	memcpy(counting->events, options->events, flex_array_size(counting, events, options->count));
 
-	counting->cpus = alloc_percpu_gfp(struct cpu_counts, GFP_KERNEL_ACCOUNT);
-	if (by_thread)
-		counting->threads = pms_thread_table_alloc(&run->memory, count + 1);
-	return !counting->cpus || (by_thread && !counting->threads) ? -ENOMEM : 0;
+	counting->cpus = pms_alloc_percpu(memory, sizeof(struct cpu_counts));
+	if (options->by_thread)
+		counting->threads = pms_thread_table_alloc(memory, options->count + 1);
+	if (counting->cpus && (counting->threads || !options->by_thread))
+		return counting;
+	pms_counting_free(counting);
+	return NULL;
 }
 
-/* Before the counters are armed, so that each count is settled on its own thread. */
+/* Call this before the counters are armed, so that no count goes to the wrong thread. */
 int pms_counting_start(struct pms_counting *counting)
 {
 	if (!counting || (!counting->filter && !counting->threads))
@@ -459,7 +470,7 @@ void pms_counting_stop(struct pms_counting *counting)
 
 	if (!counting)
 		return;
-	mutex_lock(&counting->run->arm_lock);
+	mutex_lock(&counting->lock);
 	if (counting->probe.tracepoint)
 		on_each_cpu(settle_current, counting, true);
 	for_each_possible_cpu(cpu)
@@ -467,7 +478,7 @@ void pms_counting_stop(struct pms_counting *counting)
 			if (count_of(counting, i, cpu)->counter)
 				perf_event_disable(count_of(counting, i, cpu)->counter);
 	pms_probe_unregister(&counting->probe);
-	mutex_unlock(&counting->run->arm_lock);
+	mutex_unlock(&counting->lock);
 }
 
 /* No handler or probe is under way. Only the totals stay. */
@@ -477,10 +488,10 @@ void pms_counting_finish(struct pms_counting *counting)
 
 	if (!counting)
 		return;
-	mutex_lock(&counting->run->arm_lock);
+	mutex_lock(&counting->lock);
 	for_each_possible_cpu(cpu)
 		release_counts(counting, cpu, false);
-	mutex_unlock(&counting->run->arm_lock);
+	mutex_unlock(&counting->lock);
 }
 
 void pms_counting_free(struct pms_counting *counting)

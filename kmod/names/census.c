@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whatever the census cannot keep, it drops in a way that leaves no stale name. */
+/* When the census has no room, it drops enough that a name is unknown, and never out of date. */
 
 #include <linux/pid_namespace.h>
+#include <linux/sched.h>
 #include <linux/sizes.h>
 
-#include "run/run.h"
+#include "base/clock.h"
+#include "names/census.h"
 
 #define MAX_SIZE		SZ_64M
-#define CROWDED_SIZE		SZ_4M	/* past it, threads that are gone leave early */
+#define CROWDED_SIZE		SZ_4M	/* above this, ended threads are dropped early */
 #define MAX_MAPS		8192	/* of one process */
 #define EXITED_GRACE		NSEC_PER_SEC
 
@@ -32,14 +34,14 @@ struct census_process {
 	struct list_head threads;
 };
 
-/* Once it has exited, it is looked for at times: the last was @looked_at, and it was @gone. */
+/* Exited threads are polled. @polled_at is the last poll; @gone means that the task had ended. */
 struct census_thread {
 	struct census_node key;
 	struct pmusample_thread_record record;
 	struct census_process *process;
 	struct list_head sibling;
 	struct list_head exited;
-	u64 looked_at;
+	u64 polled_at;
 	bool gone;
 };
 
@@ -109,7 +111,7 @@ static bool append_map(struct pms_census *census, struct census_process *process
 	return true;
 }
 
-/* An older map could show through the one that was not kept, so they all go. */
+/* The map that was not kept may have replaced an older one, so drop all of the process's. */
 static void give_up_maps(struct pms_census *census, struct census_process *process)
 {
 	census->missing += process->nr_maps + 1;
@@ -241,10 +243,11 @@ static struct census_thread *add_thread(struct pms_census *census, u32 pid, u32 
 }
 
 /*
- * An exit can go on for any time after its record, and be sampled. The census may
- * lag by any time too, so a thread that is gone now stays until it has come this far.
+ * A thread can be sampled for any length of time after its EXIT record, and the census
+ * can lag the present by any time. So a thread that is found to have ended stays in the
+ * census until the census has caught up with the time of that poll.
  */
-static void look_for(struct pms_census *census, struct census_thread *thread)
+static void poll_exited(struct pms_census *census, struct census_thread *thread)
 {
 	const struct task_struct *task;
 
@@ -253,7 +256,7 @@ static void look_for(struct pms_census *census, struct census_thread *thread)
 	thread->gone = !task || task->start_time != thread->record.start_time ||
 		       READ_ONCE(task->exit_state);
 	rcu_read_unlock();
-	thread->looked_at = pms_now();
+	thread->polled_at = pms_now();
 	list_move_tail(&thread->exited, &census->exited);
 }
 
@@ -280,7 +283,7 @@ static void apply_thread(struct pms_census *census, const struct pmusample_threa
 	if (type == PMUSAMPLE_RECORD_EXIT || record->record.flags & PMUSAMPLE_THREAD_IS_EXITED ||
 	    !list_empty(&thread->exited)) {
 		thread->record.record.flags |= PMUSAMPLE_THREAD_IS_EXITED;
-		look_for(census, thread);
+		poll_exited(census, thread);
 	}
 	if (new_process)
 		inherit_maps(census, thread->process, record->parent_pid);
@@ -291,16 +294,16 @@ static void reap(struct pms_census *census, u64 now)
 	struct census_thread *thread, *next;
 
 	list_for_each_entry_safe(thread, next, &census->exited, exited) {
-		bool due = thread->looked_at + EXITED_GRACE <= now;
+		bool due = thread->polled_at + EXITED_GRACE <= now;
 
-		/* A census that lags far must not give the room of the living to the dead. */
+		/* In a census that lags far behind, ended threads must not crowd out live ones. */
 		if (!due && (census->size <= CROWDED_SIZE ||
 			     thread->record.record.time + EXITED_GRACE > now))
 			break;
 		if (thread->gone)
 			drop_thread(census, thread);
 		else if (due)
-			look_for(census, thread);
+			poll_exited(census, thread);
 	}
 }
 
@@ -313,7 +316,7 @@ static void forget_all(struct pms_census *census)
 	census->missing = 0;
 }
 
-/* Bring the census past the next record. False if that is of no kind that it keeps. */
+/* Update the census with the next record. False if that is not about a thread or a map. */
 bool pms_census_apply(struct pms_census *census, const struct pmusample_record *record)
 {
 	switch (record->type) {
@@ -336,7 +339,7 @@ bool pms_census_apply(struct pms_census *census, const struct pmusample_record *
 	}
 }
 
-/* Write the census as records of @time, in its size at @at. Returns their end. */
+/* Write the census as records of @time. @at has room for census->size bytes. Returns the end. */
 void *pms_census_write(struct pms_census *census, void *at, u64 time)
 {
 	struct rb_node *node;

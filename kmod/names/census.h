@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The census: the threads and maps as of the oldest record that a run still has.
- * Every stream opens with it. Context: may sleep, under the run's lock.
+ * Every stream opens with it. Context: may sleep, under the rings' lock.
  */
 #ifndef PMS_CENSUS_H
 #define PMS_CENSUS_H
@@ -17,7 +17,7 @@
  * @memory: who pays for it
  * @threads: by tid
  * @processes: by pid
- * @exited: threads whose samples may still trail, in the order they were looked for
+ * @exited: threads that have exited but may still be sampled, least recently polled first
  * @size: of all its records
  * @missing: threads and maps that it had no room for
  */

@@ -7,7 +7,6 @@
 
 #include "arch/arch.h"
 #include "names/build_id.h"
-#include "names/lifecycle.h"
 #include "names/maps.h"
 
 /*
@@ -19,15 +18,22 @@
 			  !IS_ENABLED(CONFIG_KPROBES_ON_FTRACE)))
 
 /*
- * There a record is published with this flag, and a reference to its file where
- * the path goes. pms_maps_resolve() completes it in place before anything reads it.
+ * On those kernels a record is published with this flag, and with a reference to its file
+ * in place of the path. pms_maps_resolve() completes it before anything reads it.
  */
 #define MAP_UNRESOLVED	BIT(15)
 #define DEFERRED_PATH	512
 
+/**
+ * struct pms_maps - the probe on new maps
+ * @names: the run's
+ * @kprobe: on perf_event_mmap()
+ * @resolved: by CPU: its lifecycle lane has no unresolved map below this index
+ */
 struct pms_maps {
-	struct pms_run *run;
+	struct pms_names *names;
 	struct kprobe kprobe;
+	unsigned long resolved[];
 };
 
 static char *path_of(struct pmusample_map_record *record)
@@ -35,7 +41,7 @@ static char *path_of(struct pmusample_map_record *record)
 	return (char *)(record + 1);
 }
 
-/* End the path that is in place, and return the room that it needs. */
+/* Terminate and pad the path that is in the record. Returns its padded size. */
 static size_t pad_path(struct pmusample_map_record *record, size_t length)
 {
 	size_t room = ALIGN(length + 1, 8);
@@ -84,25 +90,26 @@ static size_t describe_file(struct pmusample_map_record *record, const struct vm
 	return DEFERRED_PATH;
 }
 
-static void close_map(struct pms_run *run, struct pmusample_map_record *record, size_t path_room)
+static void close_map(struct pms_names *names, struct pmusample_map_record *record, size_t path_room)
 {
 	record->record.length = sizeof(*record) + path_room;
-	pms_lifecycle_close(run, record->record.length);
+	pms_lifecycle_close(&names->lifecycle, record->record.length);
 }
 
 /* Write the record of one of @task's maps. Context: a task, under its mmap lock. */
-void pms_maps_describe(struct pms_run *run, struct task_struct *task, struct vm_area_struct *vma)
+void pms_maps_describe(struct pms_names *names, struct task_struct *task,
+		       struct vm_area_struct *vma)
 {
 	struct pmusample_map_record *record;
 	const char *name = NULL;
 	u64 time;
 
-	record = pms_lifecycle_open(run, PMS_MAX_MAP_RECORD, &time);
+	record = pms_lifecycle_open(&names->lifecycle, PMS_MAX_LIFECYCLE_RECORD, &time);
 	if (!record)
 		return;
 	/* Read after the time: if this is still its memory, any exec comes later. */
 	if (READ_ONCE(task->mm) != vma->vm_mm) {
-		pms_lifecycle_close(run, 0);
+		pms_lifecycle_close(&names->lifecycle, 0);
 		return;
 	}
 
@@ -114,12 +121,12 @@ void pms_maps_describe(struct pms_run *run, struct task_struct *task, struct vm_
 		.path_offset = sizeof(*record),
 	};
 	if (vma->vm_file) {
-		close_map(run, record, describe_file(record, vma));
+		close_map(names, record, describe_file(record, vma));
 		return;
 	}
 	if (vma->vm_ops && vma->vm_ops->name)
 		name = vma->vm_ops->name(vma);
-	close_map(run, record, set_name(record, name ?: ""));
+	close_map(names, record, set_name(record, name ?: ""));
 }
 
 static void resolve_deferred(struct pmusample_map_record *map)
@@ -132,23 +139,23 @@ static void resolve_deferred(struct pmusample_map_record *map)
 	fput(file);
 }
 
-/* Complete the records that have been published. Context: under the run's lock. */
-void pms_maps_resolve(struct pms_run *run)
+/* Complete the records that have been published. Context: under the rings' lock. */
+void pms_maps_resolve(struct pms_names *names)
 {
 	unsigned int cpu;
 
-	if (!DEFERS_PATHS)
+	if (!DEFERS_PATHS || !names->maps)
 		return;
 
 	for_each_possible_cpu(cpu) {
-		struct pms_ring *ring = run->rings[cpu];
-		struct pms_lane *lane = &ring->lanes[PMS_LANE_LIFECYCLE];
+		struct pms_lane *lane = pms_lifecycle_lane(&names->lifecycle, cpu);
+		unsigned long *resolved = &names->maps->resolved[cpu];
 		unsigned long end = pms_lane_published(lane);
 
-		while (ring->maps_resolved != end) {
-			struct pmusample_record *record = pms_lane_at(lane, ring->maps_resolved);
+		while (*resolved != end) {
+			struct pmusample_record *record = pms_lane_at(lane, *resolved);
 
-			ring->maps_resolved += record->length;
+			*resolved += record->length;
 			if (record->flags & MAP_UNRESOLVED)
 				resolve_deferred((void *)record);
 		}
@@ -157,22 +164,22 @@ void pms_maps_resolve(struct pms_run *run)
 
 static int probe_mmap(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	struct pms_run *run = container_of(kprobe, struct pms_maps, kprobe)->run;
+	struct pms_names *names = container_of(kprobe, struct pms_maps, kprobe)->names;
 	struct vm_area_struct *vma = (void *)pms_arch_first_argument(regs);
 
-	if (vma->vm_flags & VM_EXEC && pms_lifecycle_follows(run, current))
-		pms_maps_describe(run, current, vma);
+	if (vma->vm_flags & VM_EXEC && pms_names_wanted(names, current))
+		pms_maps_describe(names, current, vma);
 	return 0;
 }
 
-int pms_maps_start(struct pms_run *run)
+int pms_maps_start(struct pms_names *names)
 {
-	struct pms_maps *maps = pms_alloc(&run->memory, sizeof(*maps));
+	struct pms_maps *maps = pms_alloc(names->memory, struct_size(maps, resolved, nr_cpu_ids));
 	int err;
 
 	if (!maps)
 		return -ENOMEM;
-	maps->run = run;
+	maps->names = names;
 	maps->kprobe.symbol_name = "perf_event_mmap";
 	maps->kprobe.pre_handler = probe_mmap;
 
@@ -181,16 +188,20 @@ int pms_maps_start(struct pms_run *run)
 		pms_free(maps);
 		return err;
 	}
-	run->maps = maps;
+	names->maps = maps;
 	return 0;
 }
 
 /* This waits for a probe under way. */
-void pms_maps_stop(struct pms_run *run)
+void pms_maps_stop(struct pms_names *names)
 {
-	if (!run->maps)
-		return;
-	unregister_kprobe(&run->maps->kprobe);
-	pms_free(run->maps);
-	run->maps = NULL;
+	if (names->maps)
+		unregister_kprobe(&names->maps->kprobe);
+}
+
+/* Every record has been resolved. Context: under the rings' lock. */
+void pms_maps_free(struct pms_names *names)
+{
+	pms_free(names->maps);
+	names->maps = NULL;
 }

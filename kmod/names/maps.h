@@ -3,16 +3,15 @@
 #ifndef PMS_MAPS_H
 #define PMS_MAPS_H
 
-#include <linux/limits.h>
 #include <linux/mm_types.h>
 
-#include "run/run.h"
+#include "names/names.h"
 
-#define PMS_MAX_MAP_RECORD (sizeof(struct pmusample_map_record) + PATH_MAX)
-
-int pms_maps_start(struct pms_run *run);
-void pms_maps_stop(struct pms_run *run);
-void pms_maps_describe(struct pms_run *run, struct task_struct *task, struct vm_area_struct *vma);
-void pms_maps_resolve(struct pms_run *run);
+int pms_maps_start(struct pms_names *names);
+void pms_maps_stop(struct pms_names *names);
+void pms_maps_free(struct pms_names *names);
+void pms_maps_describe(struct pms_names *names, struct task_struct *task,
+		       struct vm_area_struct *vma);
+void pms_maps_resolve(struct pms_names *names);
 
 #endif /* PMS_MAPS_H */

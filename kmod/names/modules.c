@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A module can take the addresses of one that was sampled, and kallsyms then has
- * the wrong names. That holds until the samples are read, which can be long after
+ * A new module can be loaded at the addresses of one that was sampled, and kallsyms then
+ * has the wrong names. That can happen until the samples are read, which may be long after
  * a stop or a freeze. So loads are watched for as long as the run is kept.
  */
 
 #include <linux/module.h>
 
-#include "names/lifecycle.h"
+#include "base/clock.h"
 #include "names/modules.h"
-#include "stream/stream.h"
 
 /* Fill in a record that has room for @name. */
 static void describe(struct pmusample_map_record *map, const struct pms_module_load *load,
@@ -47,7 +46,7 @@ static void remember(struct pms_modules *modules, const struct pms_module_load *
 
 static int module_changed(struct notifier_block *notifier, unsigned long state, void *data)
 {
-	struct pms_run *run = container_of(notifier, struct pms_run, modules.notifier);
+	struct pms_modules *modules = container_of(notifier, struct pms_modules, notifier);
 	u64 record[(sizeof(struct pmusample_map_record) + MODULE_NAME_LEN) / sizeof(u64) + 1];
 	const struct module *mod = data;
 	struct pms_module_load load;
@@ -59,29 +58,36 @@ static int module_changed(struct notifier_block *notifier, unsigned long state, 
 	load.end = load.start + pms_module_text_size(mod);
 	describe((void *)record, &load, mod->name);
 
-	mutex_lock(&run->lock);
-	if (run->modules.recording)
-		recorded = pms_lifecycle_write(run, (void *)record);
+	mutex_lock(&modules->lifecycle->rings->lock);
+	if (modules->recording)
+		recorded = pms_lifecycle_write(modules->lifecycle, (void *)record);
 	load.time = recorded ?: pms_now();
 	load.unrecorded = !recorded;
-	remember(&run->modules, &load);
-	mutex_unlock(&run->lock);
+	remember(modules, &load);
+	mutex_unlock(&modules->lifecycle->rings->lock);
 	return NOTIFY_OK;
 }
 
-/*
- * Span the loads that @stream, which has no more events, has not told of: they came
- * after its last record, or had none. Returns the end of the record, if there is one.
+/**
+ * pms_modules_put_late() - write one map that spans the loads that a stream has not reported
+ * @modules: the run's
+ * @at: where, with room for %PMS_LATE_MODULES_SIZE
+ * @begin: the time at which the stream began
+ * @last: the time of its last record
+ * @time: for the map
+ *
+ * Those are the loads after @last, and any since @begin whose record was lost.
+ *
+ * Return: the end of the map, or @at if there is none.
  */
-void *pms_modules_put_late(void *at, const struct pms_stream *stream, u64 time)
+void *pms_modules_put_late(const struct pms_modules *modules, void *at, u64 begin, u64 last, u64 time)
 {
-	const struct pms_modules *modules = &stream->run->modules;
 	struct pmusample_map_record *map = at;
 	const struct pms_module_load *load;
 	struct pms_module_load late = {};
 
 	for (load = modules->loads; load < modules->loads + modules->count; load++)
-		if (load->time > (load->unrecorded ? stream->begin : stream->time))
+		if (load->time > (load->unrecorded ? begin : last))
 			widen(&late, load);
 	if (!late.end)
 		return at;
@@ -90,23 +96,26 @@ void *pms_modules_put_late(void *at, const struct pms_stream *stream, u64 time)
 	return at + map->record.length;
 }
 
-void pms_modules_start(struct pms_run *run)
+void pms_modules_start(struct pms_modules *modules, struct pms_lifecycle *lifecycle)
 {
-	run->modules.recording = true;
-	run->modules.notifier.notifier_call = module_changed;
-	register_module_notifier(&run->modules.notifier);
+	modules->lifecycle = lifecycle;
+	modules->recording = true;
+	modules->notifier.notifier_call = module_changed;
+	register_module_notifier(&modules->notifier);
 }
 
-void pms_modules_stop(struct pms_run *run)
+void pms_modules_stop(struct pms_modules *modules)
 {
-	mutex_lock(&run->lock);
-	run->modules.recording = false;
-	mutex_unlock(&run->lock);
+	if (!modules->lifecycle)
+		return;
+	mutex_lock(&modules->lifecycle->rings->lock);
+	modules->recording = false;
+	mutex_unlock(&modules->lifecycle->rings->lock);
 }
 
 /* This waits for a call under way. */
-void pms_modules_free(struct pms_run *run)
+void pms_modules_free(struct pms_modules *modules)
 {
-	if (run->modules.notifier.notifier_call)
-		unregister_module_notifier(&run->modules.notifier);
+	if (modules->notifier.notifier_call)
+		unregister_module_notifier(&modules->notifier);
 }

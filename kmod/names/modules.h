@@ -5,15 +5,12 @@
 
 #include <linux/notifier.h>
 
-#include "uapi/pmusample.h"
-
-struct pms_run;
-struct pms_stream;
+#include "names/lifecycle.h"
 
 /* The most that pms_modules_put_late() writes. */
 #define PMS_LATE_MODULES_SIZE (sizeof(struct pmusample_map_record) + 8)
 
-/* So many loads are told apart. Older ones count as one. */
+/* This many loads are remembered. Older ones are merged into one range. */
 #define PMS_MODULE_LOADS 16
 
 /**
@@ -31,22 +28,24 @@ struct pms_module_load {
 };
 
 /**
- * struct pms_modules - what a run knows of modules, under its lock
+ * struct pms_modules - what a run knows of modules, under the rings' lock
  * @notifier: registered until the run is freed
- * @recording: the run's rings can be written
+ * @lifecycle: where loads are recorded
+ * @recording: the run has not stopped
  * @count: of @loads
  * @loads: since the start, oldest first
  */
 struct pms_modules {
 	struct notifier_block notifier;
+	struct pms_lifecycle *lifecycle;
 	bool recording;
 	unsigned int count;
 	struct pms_module_load loads[PMS_MODULE_LOADS];
 };
 
-void pms_modules_start(struct pms_run *run);
-void pms_modules_stop(struct pms_run *run);
-void pms_modules_free(struct pms_run *run);
-void *pms_modules_put_late(void *at, const struct pms_stream *stream, u64 time);
+void pms_modules_start(struct pms_modules *modules, struct pms_lifecycle *lifecycle);
+void pms_modules_stop(struct pms_modules *modules);
+void pms_modules_free(struct pms_modules *modules);
+void *pms_modules_put_late(const struct pms_modules *modules, void *at, u64 begin, u64 last, u64 time);
 
 #endif /* PMS_MODULES_H */

@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The state goes through the lifecycle lanes like any change to it, so that the
- * two are ordered by time. The scan never waits for a process or for room: what
- * it cannot send now keeps its bit, for the worker's next round.
+ * Existing threads and maps go through the lifecycle lanes just as changes to them do,
+ * so that the two are ordered by time. The scan never waits for a process or for room:
+ * a thread that it cannot send now stays on the list for the worker's next round.
  */
 
-#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
-#include "names/lifecycle.h"
+#include "base/clock.h"
 #include "names/maps.h"
 #include "names/scan.h"
 #include "names/threads.h"
-#include "run/worker.h"
-
-/* At the start, how often to come back for a process that was locked. */
-#define INITIAL_RETRIES 20
 
 /**
  * struct pms_scan - what has yet to be sent
@@ -34,44 +29,44 @@ struct pms_scan {
 	DECLARE_BITMAP(todo, PID_MAX_LIMIT);
 };
 
-int pms_scan_init(struct pms_run *run)
+int pms_scan_init(struct pms_names *names)
 {
-	run->scan = pms_alloc(&run->memory, sizeof(*run->scan));
-	return run->scan ? 0 : -ENOMEM;
+	names->scan = pms_alloc(names->memory, sizeof(*names->scan));
+	return names->scan ? 0 : -ENOMEM;
 }
 
-void pms_scan_free(struct pms_run *run)
+void pms_scan_free(struct pms_names *names)
 {
-	pms_free(run->scan);
-	run->scan = NULL;
+	pms_free(names->scan);
+	names->scan = NULL;
 }
 
 /* Context: any. */
-bool pms_scan_pending(const struct pms_run *run, pid_t tid)
+bool pms_scan_pending(const struct pms_names *names, pid_t tid)
 {
-	return test_bit_acquire(tid, run->scan->todo);
+	return test_bit_acquire(tid, names->scan->todo);
 }
 
 /* Context: a task. */
-void pms_scan_add(struct pms_run *run, pid_t tid)
+void pms_scan_add(struct pms_names *names, pid_t tid)
 {
-	set_bit(tid, run->scan->todo);
-	smp_store_release(&run->scan->work_left, true); /* pairs with pms_scan_continue() */
-	pms_ring_kick_worker(run->rings[get_cpu()]);
+	set_bit(tid, names->scan->todo);
+	smp_store_release(&names->scan->work_left, true); /* pairs with pms_scan_continue() */
+	pms_ring_kick_worker(pms_ring_of(names->lifecycle.rings, get_cpu()));
 	put_cpu();
 }
 
 /* Have every thread that the run follows sent. Context: the start, or the worker. */
-void pms_scan_request(struct pms_run *run)
+void pms_scan_request(struct pms_names *names)
 {
 	struct task_struct *process, *thread;
-	struct pms_scan *scan = run->scan;
+	struct pms_scan *scan = names->scan;
 
 	scan->resume_pid = 0;
 	smp_mb(); /* either this sees a filter that begin_image() opens, or that sees the loss */
 	rcu_read_lock();
 	for_each_process_thread(process, thread) {
-		if (pms_lifecycle_follows(run, thread)) {
+		if (pms_names_wanted(names, thread)) {
 			set_bit(thread->pid, scan->todo);
 			WRITE_ONCE(scan->work_left, true);
 		}
@@ -96,9 +91,10 @@ static struct task_struct *get_live_thread(struct task_struct *leader, struct mm
 	return found;
 }
 
-static int send_locked_maps(struct pms_run *run, struct task_struct *thread, struct mm_struct *mm)
+static int send_locked_maps(struct pms_names *names, struct task_struct *thread,
+			    struct mm_struct *mm)
 {
-	struct pms_scan *scan = run->scan;
+	struct pms_scan *scan = names->scan;
 	struct vm_area_struct *vma;
 	struct vma_iterator maps;
 
@@ -106,12 +102,12 @@ static int send_locked_maps(struct pms_run *run, struct task_struct *thread, str
 	for_each_vma(maps, vma) {
 		if (!(vma->vm_flags & VM_EXEC))
 			continue;
-		if (pms_lifecycle_crowded(run)) {
+		if (pms_lifecycle_crowded(&names->lifecycle)) {
 			scan->resume_pid = thread->tgid;
 			scan->resume_address = vma->vm_start;
 			return -ENOSPC;
 		}
-		pms_maps_describe(run, thread, vma);
+		pms_maps_describe(names, thread, vma);
 	}
 	if (scan->resume_pid == thread->tgid)
 		scan->resume_pid = 0;
@@ -119,7 +115,7 @@ static int send_locked_maps(struct pms_run *run, struct task_struct *thread, str
 	return READ_ONCE(thread->mm) == mm ? 0 : -EBUSY;
 }
 
-static int send_maps(struct pms_run *run, struct task_struct *leader)
+static int send_maps(struct pms_names *names, struct task_struct *leader)
 {
 	struct task_struct *thread;
 	struct mm_struct *mm;
@@ -129,7 +125,7 @@ static int send_maps(struct pms_run *run, struct task_struct *leader)
 	if (!thread)
 		return 0;
 	if (mmap_read_trylock(mm)) {
-		err = send_locked_maps(run, thread, mm);
+		err = send_locked_maps(names, thread, mm);
 		mmap_read_unlock(mm);
 	}
 	mmput_async(mm);
@@ -137,12 +133,12 @@ static int send_maps(struct pms_run *run, struct task_struct *leader)
 	return err;
 }
 
-static int send_thread(struct pms_run *run, pid_t tid)
+static int send_thread(struct pms_names *names, pid_t tid)
 {
 	struct task_struct *task;
 	int err = 0;
 
-	if (pms_lifecycle_crowded(run))
+	if (pms_lifecycle_crowded(&names->lifecycle))
 		return -ENOSPC;
 
 	rcu_read_lock();
@@ -150,10 +146,10 @@ static int send_thread(struct pms_run *run, pid_t tid)
 	rcu_read_unlock();
 	if (!task)
 		return 0;
-	if (pms_lifecycle_follows(run, task)) {
-		err = pms_threads_describe(run, task);
+	if (pms_names_wanted(names, task)) {
+		err = pms_threads_describe(names, task);
 		if (!err && task->tgid == tid)
-			err = send_maps(run, task);
+			err = send_maps(names, task);
 	}
 	put_task_struct(task);
 	return err;
@@ -161,24 +157,24 @@ static int send_thread(struct pms_run *run, pid_t tid)
 
 /**
  * pms_scan_continue() - send what can be sent now
- * @run: the run
+ * @names: the run's
  *
  * Context: the start, or the worker.
  * Return: 0 if that was all, -ENOSPC if room ran out, or else -EBUSY.
  */
-int pms_scan_continue(struct pms_run *run)
+int pms_scan_continue(struct pms_names *names)
 {
-	struct pms_scan *scan = run->scan;
+	struct pms_scan *scan = names->scan;
 	unsigned long tid;
 	int left = 0;
 
-	if (pms_lifecycle_losing(run))
+	if (pms_lifecycle_losing(&names->lifecycle))
 		return -EBUSY;
 	if (!xchg(&scan->work_left, false))
 		return 0;
 
 	for_each_set_bit(tid, scan->todo, PID_MAX_LIMIT) {
-		int err = send_thread(run, tid);
+		int err = send_thread(names, tid);
 
 		if (!err)
 			clear_bit_unlock(tid, scan->todo);
@@ -189,33 +185,15 @@ int pms_scan_continue(struct pms_run *run)
 	}
 	if (left)
 		WRITE_ONCE(scan->work_left, true);
-	else if (run->unsent_until == U64_MAX && !READ_ONCE(scan->work_left))
-		WRITE_ONCE(run->unsent_until, pms_now());
+	else if (names->unsent_until == U64_MAX && !READ_ONCE(scan->work_left))
+		WRITE_ONCE(names->unsent_until, pms_now());
 	return left;
 }
 
-/*
- * Fill the census. No trigger is armed yet, so there is always a way to make room.
- * What stays locked is left to the worker, and streams say that they lack it.
- */
-int pms_scan_initial(struct pms_run *run)
+/* How many threads have yet to be sent. Context: the start, or the worker. */
+unsigned int pms_scan_remaining(const struct pms_names *names)
 {
-	unsigned int retries = INITIAL_RETRIES;
-	int err;
-
-	pms_scan_request(run);
-	do {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		err = pms_scan_continue(run);
-		if (err == -EBUSY)
-			fsleep(USEC_PER_MSEC);
-		pms_lifecycle_fold_all(run);
-	} while (err == -ENOSPC || ((err || READ_ONCE(run->scan->work_left)) && retries--));
-
-	if (READ_ONCE(run->scan->work_left)) {
-		run->unsent = max(bitmap_weight(run->scan->todo, PID_MAX_LIMIT), 1U);
-		run->unsent_until = U64_MAX;
-	}
-	return 0;
+	if (!READ_ONCE(names->scan->work_left))
+		return 0;
+	return max(bitmap_weight(names->scan->todo, PID_MAX_LIMIT), 1U);
 }

@@ -6,8 +6,6 @@
 
 #include "base/probe.h"
 #include "base/task.h"
-#include "count/counting.h"
-#include "names/lifecycle.h"
 #include "names/scan.h"
 #include "names/threads.h"
 
@@ -15,12 +13,12 @@ struct pms_threads {
 	struct pms_probe newtask, rename, exec, exit;
 };
 
-static void write_thread(struct pms_run *run, u16 type, struct task_struct *task, const char *comm)
+static void write_thread(struct pms_names *names, u16 type, struct task_struct *task, const char *comm)
 {
 	struct pmusample_thread_record *record;
 	u64 time;
 
-	record = pms_lifecycle_open(run, sizeof(*record), &time);
+	record = pms_lifecycle_open(&names->lifecycle, sizeof(*record), &time);
 	if (!record)
 		return;
 	*record = (struct pmusample_thread_record) {
@@ -44,7 +42,7 @@ static void write_thread(struct pms_run *run, u16 type, struct task_struct *task
 	/* Read after the time: if the flag is clear, the EXIT record comes later. */
 	if (type == PMUSAMPLE_RECORD_THREAD && READ_ONCE(task->flags) & PF_EXITING)
 		record->record.flags |= PMUSAMPLE_THREAD_IS_EXITED;
-	pms_lifecycle_close(run, sizeof(*record));
+	pms_lifecycle_close(&names->lifecycle, sizeof(*record));
 }
 
 /*
@@ -52,12 +50,12 @@ static void write_thread(struct pms_run *run, u16 type, struct task_struct *task
  * rename it: since Linux 6.14 that does not take task_lock(), and the old name
  * could come after the EXEC record. Context: may take its task_lock().
  */
-int pms_threads_describe(struct pms_run *run, struct task_struct *task)
+int pms_threads_describe(struct pms_names *names, struct task_struct *task)
 {
 	if (!down_read_trylock(&task->signal->exec_update_lock))
 		return -EBUSY;
 	task_lock(task);
-	write_thread(run, PMUSAMPLE_RECORD_THREAD, task, task->comm);
+	write_thread(names, PMUSAMPLE_RECORD_THREAD, task, task->comm);
 	task_unlock(task);
 	up_read(&task->signal->exec_update_lock);
 	return 0;
@@ -65,99 +63,102 @@ int pms_threads_describe(struct pms_run *run, struct task_struct *task)
 
 static void probe_newtask(void *data, PMS_NEWTASK_PROBE_ARGS)
 {
-	struct pms_run *run = data;
-	unsigned int i;
+	struct pms_names *names = data;
+	struct pms_filter *filter;
 	bool unsent;
 
-	for (i = 0; i < run->nr_filters; i++)
-		pms_filter_fork(&run->filters[i], task);
-	if (!pms_lifecycle_follows(run, task))
+	pms_for_each_filter(filter, names->filters)
+		pms_filter_fork(filter, task);
+	if (!pms_names_wanted(names, task))
 		return;
 
-	/* A child inherits what is known of its parent, which may not be all yet. */
-	unsent = pms_scan_pending(run, current->tgid);
-	write_thread(run, PMUSAMPLE_RECORD_FORK, task, task->comm);
+	/* A child inherits its parent's maps. If those have not been sent yet, it needs a scan too. */
+	unsent = pms_scan_pending(names, current->tgid);
+	write_thread(names, PMUSAMPLE_RECORD_FORK, task, task->comm);
 	if (unsent && task->pid == task->tgid)
-		pms_scan_add(run, task->pid);
+		pms_scan_add(names, task->pid);
 }
 
-/* The record comes before any filter opens, since it names the samples that then pass. */
-static void begin_image(struct pms_run *run, const char *comm)
+/* The EXEC record must come before a filter begins to pass the process, since it names the samples. */
+static void begin_image(struct pms_names *names, const char *comm)
 {
-	bool follows = pms_lifecycle_follows(run, current);
-	u64 noted = smp_load_acquire(&run->lifecycle_noted); /* before the record takes its time */
-	unsigned int i;
+	/* Acquire: this must be read before the record takes its time. */
+	u64 lost_before = smp_load_acquire(&names->lifecycle.lost_in_lanes);
+	bool wanted = pms_names_wanted(names, current);
+	struct pms_filter *filter;
 
-	for (i = 0; run->nr_sites && i < run->nr_filters; i++)
-		follows |= pms_filter_awaits_exec(&run->filters[i]);
-	if (follows)
-		write_thread(run, PMUSAMPLE_RECORD_EXEC, current, comm);
-	pms_counting_settle(run->counting);
-	for (i = 0; i < run->nr_filters; i++)
-		pms_filter_exec(&run->filters[i]);
+	pms_for_each_filter(filter, names->filters)
+		wanted |= names->scope != PMS_NAMES_OF_NONE && pms_filter_awaits_exec(filter);
+	if (wanted)
+		write_thread(names, PMUSAMPLE_RECORD_EXEC, current, comm);
+	if (names->before_exec)
+		names->before_exec(names->before_exec_data);
+	pms_for_each_filter(filter, names->filters)
+		pms_filter_exec(filter);
 
-	/* A loss may have ended meanwhile, with a resend that the filters kept this one out of. */
+	/* A loss may have ended meanwhile, and its scan skipped this process as still filtered out. */
 	smp_mb(); /* pairs with pms_scan_request() */
-	if (follows && atomic64_read(&run->lifecycle_lost) != noted)
-		pms_scan_add(run, current->pid);
+	if (wanted && atomic64_read(&names->lifecycle.lost) != lost_before)
+		pms_scan_add(names, current->pid);
 }
 
 /* An exec renames its thread between the old image and the new one's first map. */
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
-	struct pms_run *run = data;
+	struct pms_names *names = data;
 
 	/* An io_uring worker that is started during an exec inherits the flag. */
 	if (task == current && task->in_execve && pms_task_has_user_side(task))
-		begin_image(run, comm);
-	else if (pms_lifecycle_follows(run, task))
-		write_thread(run, PMUSAMPLE_RECORD_RENAME, task, comm);
+		begin_image(names, comm);
+	else if (pms_names_wanted(names, task))
+		write_thread(names, PMUSAMPLE_RECORD_RENAME, task, comm);
 }
 
 static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 		       struct linux_binprm *bprm)
 {
-	struct pms_run *run = data;
-	unsigned int i;
+	struct pms_names *names = data;
+	struct pms_filter *filter;
 
-	for (i = 0; old_tid != task->pid && i < run->nr_filters; i++)
-		pms_filter_renumber(&run->filters[i], old_tid);
-	/* If the worker met this exec's lock, the program may end before its next look. */
-	if (pms_scan_pending(run, task->pid))
-		pms_scan_add(run, task->pid);
+	if (old_tid != task->pid)
+		pms_for_each_filter(filter, names->filters)
+			pms_filter_renumber(filter, old_tid);
+	/* If this exec's lock held up a scan, kick the worker: the program may be short-lived. */
+	if (pms_scan_pending(names, task->pid))
+		pms_scan_add(names, task->pid);
 }
 
 static void probe_exit(void *data, PMS_EXIT_PROBE_ARGS)
 {
-	struct pms_run *run = data;
+	struct pms_names *names = data;
 
-	if (pms_lifecycle_follows(run, task))
-		write_thread(run, PMUSAMPLE_RECORD_EXIT, task, task->comm);
+	if (pms_names_wanted(names, task))
+		write_thread(names, PMUSAMPLE_RECORD_EXIT, task, task->comm);
 }
 
-/* Stop even after a failure. */
-int pms_threads_start(struct pms_run *run)
+/* The caller must stop the probes even if this fails. */
+int pms_threads_start(struct pms_names *names)
 {
-	struct pms_threads *threads = pms_alloc(&run->memory, sizeof(*threads));
+	struct pms_threads *threads = pms_alloc(names->memory, sizeof(*threads));
 
 	if (!threads)
 		return -ENOMEM;
-	run->threads = threads;
+	names->threads = threads;
 	/* Exits first, so that no thread is seen to begin and never to end. */
-	return pms_probe_register(&threads->exit, sched_process_exit, probe_exit, run) ?:
-	       pms_probe_register(&threads->exec, sched_process_exec, probe_exec, run) ?:
-	       pms_probe_register(&threads->rename, task_rename, probe_rename, run) ?:
-	       pms_probe_register(&threads->newtask, task_newtask, probe_newtask, run);
+	return pms_probe_register(&threads->exit, sched_process_exit, probe_exit, names) ?:
+	       pms_probe_register(&threads->exec, sched_process_exec, probe_exec, names) ?:
+	       pms_probe_register(&threads->rename, task_rename, probe_rename, names) ?:
+	       pms_probe_register(&threads->newtask, task_newtask, probe_newtask, names);
 }
 
-void pms_threads_stop(struct pms_run *run)
+void pms_threads_stop(struct pms_names *names)
 {
-	if (!run->threads)
+	if (!names->threads)
 		return;
-	pms_probe_unregister(&run->threads->newtask);
-	pms_probe_unregister(&run->threads->rename);
-	pms_probe_unregister(&run->threads->exec);
-	pms_probe_unregister(&run->threads->exit);
-	pms_free(run->threads);
-	run->threads = NULL;
+	pms_probe_unregister(&names->threads->newtask);
+	pms_probe_unregister(&names->threads->rename);
+	pms_probe_unregister(&names->threads->exec);
+	pms_probe_unregister(&names->threads->exit);
+	pms_free(names->threads);
+	names->threads = NULL;
 }

@@ -3,10 +3,10 @@
 #ifndef PMS_THREADS_H
 #define PMS_THREADS_H
 
-#include "run/run.h"
+#include "names/names.h"
 
-int pms_threads_start(struct pms_run *run);
-void pms_threads_stop(struct pms_run *run);
-int pms_threads_describe(struct pms_run *run, struct task_struct *task);
+int pms_threads_start(struct pms_names *names);
+void pms_threads_stop(struct pms_names *names);
+int pms_threads_describe(struct pms_names *names, struct task_struct *task);
 
 #endif /* PMS_THREADS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The parts of a lane that are off the path of a sample. ring.h has the protocol. */
+/* The parts of a lane that are off the path of a sample. lane.h has the protocol. */
 
 #include <linux/string.h>
 

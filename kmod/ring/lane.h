@@ -33,10 +33,10 @@
  *
  * J and K: if the copy saw any overwriting, it also sees the tail that disowns it.
  *
- * ring.c and merge.c compile unchanged into the host-side tests.
+ * lane.c and merge.c compile unchanged into the host-side tests.
  */
-#ifndef PMS_RING_H
-#define PMS_RING_H
+#ifndef PMS_LANE_H
+#define PMS_LANE_H
 
 #include <linux/atomic.h>
 #include <linux/cache.h>
@@ -147,4 +147,4 @@ u64 pms_lanes_seal(struct pms_lane *const *lanes, unsigned int count, u64 now);
 void pms_lane_copy(struct pms_lane *copy, const struct pms_lane *lane);
 bool pms_lane_trim(struct pms_lane *copy, const struct pms_lane *lane);
 
-#endif /* PMS_RING_H */
+#endif /* PMS_LANE_H */

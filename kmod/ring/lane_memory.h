@@ -17,7 +17,7 @@ static inline int pms_lane_alloc(struct pms_lane *lane, struct pms_memory *memor
 
 	if (!data)
 		return pms_memory_has_room(memory, size) ? -ENOMEM : -ENOSPC;
-	/* Writers fill every byte that they publish. Tests look for this one. */
+	/* Writers must fill every byte that they publish. Tests look for this poison in streams. */
 	if (IS_ENABLED(CONFIG_KASAN))
 		memset(data, 0xa5, size);
 	WRITE_ONCE(lane->data, data);

@@ -25,7 +25,7 @@ struct pms_merge_entry {
  * @lanes: the set
  * @heap: room for an entry for each; a binary heap, least key first
  * @count: of @lanes
- * @leaders: so many of them, from the first, win a tie in time
+ * @leaders: the first @leaders lanes win a tie in time
  * @active: entries in @heap
  * @horizon: of this round; it never goes back
  */
@@ -54,8 +54,8 @@ static inline const struct pmusample_record *pms_merge_peek(const struct pms_mer
  * @merge: with a record to peek at
  * @before: set to a time: the lane's records older than it need no merging
  *
- * Return: a number of bytes. Every record that starts within so many of the
- * oldest one directly follows the one before it in memory.
+ * Return: a number of bytes. The records that start within that distance of the
+ * oldest one are contiguous in memory.
  */
 static inline unsigned long pms_merge_span(const struct pms_merge *merge, u64 *before)
 {

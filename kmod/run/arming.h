@@ -1,19 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keeps a run's triggers and counters armed on the CPUs that are online. */
-#ifndef PMS_HOTPLUG_H
-#define PMS_HOTPLUG_H
+/* Starts and stops a run's triggers and counters, and keeps them armed on the CPUs that are online. */
+#ifndef PMS_ARMING_H
+#define PMS_ARMING_H
 
-#include "run/run.h"
+#include "config/config.h"
+#include "names/lifecycle.h"
+#include "sample/sites.h"
 
-int pms_hotplug_init(void);
-void pms_hotplug_exit(void);
+/**
+ * struct pms_arming - the state of a run's triggers
+ * @config: the triggers
+ * @sites: their sites, and the counters that only count
+ * @lifecycle: where CPUs' comings and goings, and errors, are recorded
+ * @states: indexed by trigger id minus one: what its kind's start() returned
+ * @lock: the arming lock. It protects @armed, and each site's counter, events and error
+ * @armed: CPUs are armed as they come online
+ * @hotplug: in the hotplug state, while @armed
+ * @work: arms the @stale CPUs
+ * @online: the CPUs that are online, and not on their way offline
+ * @stale: those that have come or gone since they were armed
+ */
+struct pms_arming {
+	const struct pms_config *config;
+	struct pms_sites *sites;
+	struct pms_lifecycle *lifecycle;
+	void *states[PMUSAMPLE_MAX_TRIGGERS];
+	struct mutex lock; /* see above */
+	bool armed;
+	struct hlist_node hotplug;
+	struct work_struct work;
+	struct cpumask online;
+	struct cpumask stale;
+};
 
-int pms_hotplug_attach(struct pms_run *run);
-int pms_hotplug_arm(struct pms_run *run, struct netlink_ext_ack *extack);
-void pms_hotplug_disarm(struct pms_run *run);
-void pms_hotplug_detach(struct pms_run *run);
+/* Context: may sleep, outside CPU hotplug. */
+int pms_arming_register_hotplug(void);
+void pms_arming_unregister_hotplug(void);
 
-void pms_hotplug_check(struct pms_run *run);
-void pms_hotplug_refresh(struct pms_site *site);
+void pms_arming_init(struct pms_arming *arming, const struct pms_config *config,
+		     struct pms_sites *sites, struct pms_lifecycle *lifecycle);
+int pms_arming_start(struct pms_arming *arming, struct netlink_ext_ack *extack);
+void pms_arming_stop(struct pms_arming *arming);
+void pms_arming_finish(struct pms_arming *arming);
 
-#endif /* PMS_HOTPLUG_H */
+void pms_arming_check(struct pms_arming *arming);
+void pms_arming_refresh(struct pms_arming *arming, struct pms_site *site);
+
+#endif /* PMS_ARMING_H */

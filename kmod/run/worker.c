@@ -1,111 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a run does besides sampling, five times a second or when a writer asks. */
+/* See worker.h. */
 
-#include "base/shared.h"
-#include "names/lifecycle.h"
-#include "names/scan.h"
-#include "run/arming.h"
+#include "base/queues.h"
 #include "run/worker.h"
 
 #define TICK		msecs_to_jiffies(200)
 #define ROOM_RETRY	msecs_to_jiffies(20)
 
-/* Context: not NMI. */
-void pms_worker_wake_reader(struct pms_run *run)
-{
-	WRITE_ONCE(run->ready, true);
-	wake_up_interruptible_all(&pms_readers_wait);
-}
-
-/*
- * Context: a hard interrupt, since a CPU that is going down has no thread left to
- * run it. On PREEMPT_RT that cannot wake a queue, so the worker does.
- */
-static void kick(struct irq_work *work)
-{
-	struct pms_run *run = container_of(work, struct pms_ring, kick)->run;
-	bool deferred = IS_ENABLED(CONFIG_PREEMPT_RT);
-
-	WRITE_ONCE(run->ready, true);
-	if (!deferred)
-		pms_worker_wake_reader(run);
-	if ((deferred || READ_ONCE(run->worker_kicked)) && READ_ONCE(run->active))
-		mod_delayed_work(pms_workqueue, &run->worker, 0);
-}
-
-static bool has_records(const struct pms_run *run)
-{
-	unsigned int i;
-
-	for (i = 0; i < run->merge.count; i++)
-		if (pms_lane_used(run->merge.lanes[i]))
-			return true;
-	return false;
-}
-
 static void work(struct work_struct *item)
 {
-	struct pms_run *run = container_of(item, struct pms_run, worker.work);
+	struct pms_worker *worker = container_of(item, struct pms_worker, work.work);
+	struct pms_rings *rings = worker->rings;
+	bool waits_for_room;
 	u64 frozen_at;
-	int err;
 
-	if (!READ_ONCE(run->active))
+	if (!READ_ONCE(rings->active))
 		return;
-	smp_store_mb(run->worker_kicked, false); /* a later reason to come kicks again */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && READ_ONCE(run->ready))
-		pms_worker_wake_reader(run);
+	smp_store_mb(rings->worker_kicked, false); /* so that any later need kicks again */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && READ_ONCE(rings->ready))
+		pms_rings_wake_reader(rings);
 
-	pms_lifecycle_make_room(run);
-	if (pms_lifecycle_recover(run))
-		pms_scan_request(run);
-	err = pms_scan_continue(run);
-	pms_hotplug_check(run);
+	waits_for_room = pms_names_maintain(worker->names);
+	pms_arming_check(worker->arming);
 
-	frozen_at = READ_ONCE(run->frozen_at);
-	if (frozen_at && frozen_at != run->told_frozen)
-		pms_netlink_notify(run->session);
-	run->told_frozen = frozen_at;
-	if (!READ_ONCE(run->ready) && has_records(run))
-		pms_worker_wake_reader(run);
-	queue_delayed_work(pms_workqueue, &run->worker, err == -ENOSPC ? ROOM_RETRY : TICK);
+	frozen_at = pms_flight_frozen(&rings->flight);
+	if (frozen_at && frozen_at != worker->announced_freeze)
+		worker->frozen(worker->frozen_data);
+	worker->announced_freeze = frozen_at;
+	if (!READ_ONCE(rings->ready) && pms_rings_have_records(rings))
+		pms_rings_wake_reader(rings);
+	queue_delayed_work(pms_workqueue, &worker->work, waits_for_room ? ROOM_RETRY : TICK);
 }
 
-void pms_worker_init(struct pms_run *run)
+/* Set up a zeroed worker. The caller then sets its function for a freeze. */
+void pms_worker_init(struct pms_worker *worker, struct pms_rings *rings, struct pms_names *names,
+		     struct pms_arming *arming)
 {
-	INIT_DELAYED_WORK(&run->worker, work);
+	INIT_DELAYED_WORK(&worker->work, work);
+	worker->rings = rings;
+	worker->names = names;
+	worker->arming = arming;
+	rings->worker = &worker->work;
 }
 
-void pms_worker_init_ring(struct pms_ring *ring)
+void pms_worker_start(struct pms_worker *worker)
 {
-	ring->kick = IRQ_WORK_INIT_HARD(kick);
+	queue_delayed_work(pms_workqueue, &worker->work,
+			   READ_ONCE(worker->rings->worker_kicked) ? 0 : TICK);
 }
 
-void pms_worker_start(struct pms_run *run)
-{
-	queue_delayed_work(pms_workqueue, &run->worker, READ_ONCE(run->worker_kicked) ? 0 : TICK);
-}
-
-static void sync_irq_works(struct pms_run *run)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		irq_work_sync(&run->rings[cpu]->kick);
-		/* On PREEMPT_RT this takes a grace period, even if the work is idle. */
-		if (irq_work_is_busy(&run->rings[cpu]->signal_work))
-			irq_work_sync(&run->rings[cpu]->signal_work);
-	}
-}
-
-/* The run is no longer active, and no writer but the worker is left. */
-void pms_worker_stop(struct pms_run *run)
+/* The rings are no longer active, and no writer but the worker is left. */
+void pms_worker_stop(struct pms_worker *worker)
 {
 	/* No kick queues the worker after this... */
-	sync_irq_works(run);
-	cancel_delayed_work_sync(&run->worker);
+	pms_rings_sync_kicks(worker->rings);
+	cancel_delayed_work_sync(&worker->work);
 	/* ...but the worker's own records may have kicked once more. */
-	sync_irq_works(run);
-	/* There the kernel looks at a work again after it has become idle. */
+	pms_rings_sync_kicks(worker->rings);
+	/* On PREEMPT_RT the kernel still touches an irq_work for a moment after it is idle. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		synchronize_rcu_expedited();
 }

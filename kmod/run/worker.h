@@ -1,30 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A run's housekeeping, and how a writer asks for it. */
+/* A run's housekeeping: five times a second, or when a writer asks. Context: may sleep. */
 #ifndef PMS_WORKER_H
 #define PMS_WORKER_H
 
-#include "run/run.h"
+#include "names/names.h"
+#include "run/arming.h"
 
-/* Context: any, on the ring's CPU. */
-static inline void pms_ring_wake_reader(struct pms_ring *ring)
-{
-	if (!READ_ONCE(ring->run->ready))
-		irq_work_queue(&ring->kick);
-}
+/**
+ * struct pms_worker - a run's worker
+ * @work: does the housekeeping
+ * @rings: whose reader it wakes
+ * @names: which it folds, and sends again after a loss
+ * @arming: whose counters it checks
+ * @frozen: called when it finds that the rings have frozen
+ * @frozen_data: its argument
+ * @announced_freeze: the time of the last freeze for which it has called that
+ */
+struct pms_worker {
+	struct delayed_work work;
+	struct pms_rings *rings;
+	struct pms_names *names;
+	struct pms_arming *arming;
+	void (*frozen)(void *data);
+	void *frozen_data;
+	u64 announced_freeze;
+};
 
-/* Context: any, on the ring's CPU. */
-static inline void pms_ring_kick_worker(struct pms_ring *ring)
-{
-	if (READ_ONCE(ring->run->worker_kicked))
-		return;
-	WRITE_ONCE(ring->run->worker_kicked, true);
-	irq_work_queue(&ring->kick);
-}
-
-void pms_worker_init(struct pms_run *run);
-void pms_worker_init_ring(struct pms_ring *ring);
-void pms_worker_start(struct pms_run *run);
-void pms_worker_stop(struct pms_run *run);
-void pms_worker_wake_reader(struct pms_run *run);
+void pms_worker_init(struct pms_worker *worker, struct pms_rings *rings, struct pms_names *names,
+		     struct pms_arming *arming);
+void pms_worker_start(struct pms_worker *worker);
+void pms_worker_stop(struct pms_worker *worker);
 
 #endif /* PMS_WORKER_H */

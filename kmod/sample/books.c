@@ -1,29 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Keeps the books, and reads them. */
 
-#include "run/arming.h"
-#include "run/run.h"
 #include "sample/books.h"
 
-/* Context: as in sample.h. */
 void pms_site_lose(struct pms_site *site, enum pmusample_lost_reason reason, u64 now)
 {
 	local_inc(&site->lost[reason]);
 	if (!site->lost_since[reason])
 		WRITE_ONCE(site->lost_since[reason], now ?: 1);
-	WRITE_ONCE(site->unnoted, true);
+	WRITE_ONCE(site->unreported, true);
 }
 
-/* Count an episode that has ended. Context: as in sample.h, or once disarmed. */
+/* Count an episode of throttling that has ended. This is also safe once the site is disarmed. */
 void pms_site_throttled(struct pms_site *site, u64 duration)
 {
 	local_inc(&site->throttle_episodes);
 	local_add(duration, &site->throttle_duration);
-	WRITE_ONCE(site->throttle_unnoted, true);
-	WRITE_ONCE(site->unnoted, true);
+	WRITE_ONCE(site->throttle_unreported, true);
+	WRITE_ONCE(site->unreported, true);
 }
 
-/* Context: any. */
 void pms_books_lost_record(struct pmusample_lost_record *record, u16 cpu, u8 trigger, u8 reason,
 			   u64 count, u64 time)
 {
@@ -36,7 +32,6 @@ void pms_books_lost_record(struct pmusample_lost_record *record, u16 cpu, u8 tri
 	};
 }
 
-/* Context: any. */
 void pms_books_throttle_record(struct pmusample_throttle_record *record,
 			       const struct pms_site *site, u64 episodes, u64 duration, u64 time)
 {
@@ -49,12 +44,12 @@ void pms_books_throttle_record(struct pmusample_throttle_record *record,
 	};
 }
 
-/* Context: as in sample.h, in an entered lane with PMS_NOTES_SIZE of room. */
-void pms_site_write_notes(struct pms_site *site, struct pms_lane *lane, u64 now)
+/* The lane has been entered, and has PMS_REPORTS_SIZE of room. */
+void pms_site_write_reports(struct pms_site *site, struct pms_lane *lane, u64 now)
 {
 	unsigned int reason;
 
-	WRITE_ONCE(site->unnoted, false);
+	WRITE_ONCE(site->unreported, false);
 	for (reason = 0; reason < PMS_LOST_REASONS; reason++) {
 		struct pmusample_lost_record *lost = pms_lane_next(lane);
 		u64 since = READ_ONCE(site->lost_since[reason]);
@@ -68,9 +63,9 @@ void pms_site_write_notes(struct pms_site *site, struct pms_lane *lane, u64 now)
 		pms_lane_commit(lane, sizeof(*lost));
 	}
 
-	if (!READ_ONCE(site->throttle_unnoted))
+	if (!READ_ONCE(site->throttle_unreported))
 		return;
-	WRITE_ONCE(site->throttle_unnoted, false);
+	WRITE_ONCE(site->throttle_unreported, false);
 	pms_books_throttle_record(pms_lane_next(lane), site, local_read(&site->throttle_episodes),
 				  local_read(&site->throttle_duration), now);
 	pms_lane_commit(lane, sizeof(struct pmusample_throttle_record));
@@ -97,11 +92,11 @@ void pms_site_read_books(const struct pms_site *site, struct pmusample_books *bo
 		books->filtered[i] = local_read(&site->filtered[i]);
 	for (i = 0; i < PMS_LOST_REASONS; i++)
 		books->lost[i] = local_read(&site->lost[i]);
-	smp_rmb(); /* see pms_books_status() */
+	smp_rmb(); /* see pms_books_read() */
 	books->fired = local_read(&site->fired);
 }
 
-/* The firings whose fate is known. */
+/* The firings that have been delivered, filtered or lost. */
 u64 pms_books_settled(const struct pmusample_books *books)
 {
 	u64 sum = books->delivered;
@@ -114,50 +109,64 @@ u64 pms_books_settled(const struct pmusample_books *books)
 	return sum;
 }
 
-/* The books of the whole run for the site at @index. Context: may sleep. */
-void pms_books_status(struct pms_run *run, unsigned int index, struct pmusample_books *books)
+int pms_books_init(struct pms_books *books, const struct pms_sites *sites)
 {
-	struct pms_site *site = pms_run_next_site(run, &index);
-	u64 settled;
-
-	pms_hotplug_refresh(site);
-
-	mutex_lock(&run->lock);
-	pms_site_read_books(site, books);
-	books->delivered = run->tallies[index].delivered;
-	books->lost[PMUSAMPLE_LOST_GONE] += run->tallies[index].orphans;
-	mutex_unlock(&run->lock);
-
-	/*
-	 * A writer pays for no barrier between a firing and its outcome, so while
-	 * it runs the outcome can be seen first. Afterwards nothing is adjusted.
-	 */
-	settled = pms_books_settled(books);
-	if (!pms_run_stopped(run))
-		books->fired = max(books->fired, settled);
-	books->pending = books->fired - settled;
+	books->sites = sites;
+	books->reported = pms_alloc(sites->rings->memory,
+				    pms_sites_length(sites) * sizeof(*books->reported));
+	return books->reported ? 0 : -ENOMEM;
 }
 
-/* Turn a note's total into what is new. Returns its length, or 0 if nothing is. */
-size_t pms_tally_lost(struct pms_tally *tally, struct pmusample_lost_record *record)
+void pms_books_destroy(struct pms_books *books)
 {
-	u64 *told = &tally->lost[record->reason];
+	pms_free(books->reported);
+}
 
-	if (record->count <= *told)
+/* One site's books, from the start of the run. */
+void pms_books_read(const struct pms_books *books, const struct pms_site *site,
+		    struct pmusample_books *totals)
+{
+	unsigned int index = pms_site_index(books->sites, site->trigger_id, site->cpu);
+	struct pms_rings *rings = books->sites->rings;
+	u64 settled;
+
+	mutex_lock(&rings->lock);
+	pms_site_read_books(site, totals);
+	totals->delivered = books->reported[index].delivered;
+	totals->lost[PMUSAMPLE_LOST_GONE] += books->reported[index].orphans;
+	mutex_unlock(&rings->lock);
+
+	/*
+	 * A writer has no barrier between counting a firing and counting its outcome, so
+	 * during the run the outcome can be seen first. A stopped run's books are exact.
+	 */
+	settled = pms_books_settled(totals);
+	if (!pms_rings_stopped(rings))
+		totals->fired = max(totals->fired, settled);
+	totals->pending = totals->fired - settled;
+}
+
+/* Turn a record's running total into its increase. Returns the record's length, or 0 if there is none. */
+size_t pms_reported_add_lost(struct pms_reported *reported, struct pmusample_lost_record *record)
+{
+	u64 *so_far = &reported->lost[record->reason];
+
+	if (record->count <= *so_far)
 		return 0;
-	record->count -= *told;
-	*told += record->count;
+	record->count -= *so_far;
+	*so_far += record->count;
 	return sizeof(*record);
 }
 
 /* Likewise. */
-size_t pms_tally_throttle(struct pms_tally *tally, struct pmusample_throttle_record *record)
+size_t pms_reported_add_throttle(struct pms_reported *reported,
+				 struct pmusample_throttle_record *record)
 {
-	if (record->episodes <= tally->throttle_episodes)
+	if (record->episodes <= reported->throttle_episodes)
 		return 0;
-	record->episodes -= tally->throttle_episodes;
-	record->duration -= min(record->duration, tally->throttle_duration);
-	tally->throttle_episodes += record->episodes;
-	tally->throttle_duration += record->duration;
+	record->episodes -= reported->throttle_episodes;
+	record->duration -= min(record->duration, reported->throttle_duration);
+	reported->throttle_episodes += record->episodes;
+	reported->throttle_duration += record->duration;
 	return sizeof(*record);
 }

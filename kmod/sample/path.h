@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The steps that every sample takes, inline for the triggers that fire most. See sample.h. */
-#ifndef PMS_SAMPLE_PATH_H
-#define PMS_SAMPLE_PATH_H
+#ifndef PMS_PATH_H
+#define PMS_PATH_H
 
 #include <linux/hardirq.h>
 
@@ -20,7 +20,7 @@ static __always_inline bool pms_slot_open(struct pms_slot *slot, struct pms_site
 	struct pms_lane *lane = &site->ring->lanes[nmi ? PMS_LANE_NMI : PMS_LANE_IRQ];
 	u64 now;
 
-	/* Or the compiler works the address out afresh at each use. */
+	/* Without this, the compiler computes the address again at each use. */
 	OPTIMIZER_HIDE_VAR(lane);
 	if (!pms_lane_enter(lane)) {
 		pms_site_lose(site, PMUSAMPLE_LOST_BUSY, READ_ONCE(lane->time));
@@ -28,7 +28,7 @@ static __always_inline bool pms_slot_open(struct pms_slot *slot, struct pms_site
 	}
 
 	now = pms_lane_stamp(lane, pms_now());
-	if (unlikely(READ_ONCE(site->needs_admission) || now < READ_ONCE(site->ring->budget.resume) ||
+	if (unlikely(READ_ONCE(site->needs_admission) || now < READ_ONCE(site->budget->resume) ||
 		     !pms_lane_has_room(lane, site->sample_size)) &&
 	    !pms_site_admit(site, lane, mode, now)) {
 		pms_lane_leave(lane);
@@ -109,4 +109,4 @@ static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_r
 	pms_site_charge(site, &slot);
 }
 
-#endif /* PMS_SAMPLE_PATH_H */
+#endif /* PMS_PATH_H */

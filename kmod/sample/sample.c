@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What is rare on the path of a sample, and its entry points. See sample.h. */
+/* The entry points of the path of a sample, and its rare branches. See sample.h. */
 
 #include "sample/path.h"
-#include "sample/signal.h"
 
 /*
- * A second reading of the clock is a large part of a cheap sample. So a sample
- * that proves cheap pays for a batch, and the rest of the batch goes untimed.
+ * A second reading of the clock is a large part of a cheap sample. So if a timed
+ * sample is cheap, the budget is charged for a batch of them, and the rest go untimed.
  * The batch is counted in bytes, so a much longer sample ends it, and is timed.
  */
 #define CHEAP_SAMPLE	(8 * NSEC_PER_USEC)
@@ -15,25 +14,26 @@
 /* What the interrupt and the driver are taken to add to each sample. */
 #define ENTRY_COST	NSEC_PER_USEC
 
-/* Find room in an entered lane. A flight recorder always can. */
-bool pms_ring_make_room(struct pms_ring *ring, struct pms_lane *lane, unsigned long length)
+/* Whether an entered lane has room. A flight recorder makes room, by dropping its oldest records. */
+bool pms_sites_make_room(const struct pms_sites *sites, struct pms_lane *lane, unsigned long length)
 {
 	while (!pms_lane_has_room(lane, length)) {
 		const struct pmusample_sample_record *oldest;
 
-		if (!ring->run->flight)
+		if (!sites->rings->flight.enabled)
 			return false;
 		oldest = (const void *)pms_lane_evict(lane);
 		if (oldest->record.type == PMUSAMPLE_RECORD_SAMPLE)
-			local_inc(&ring->sites[oldest->trigger - 1].lost[PMUSAMPLE_LOST_OVERWRITTEN]);
+			local_inc(&pms_site_on(sites, oldest->trigger, oldest->cpu)
+					   ->lost[PMUSAMPLE_LOST_OVERWRITTEN]);
 	}
 	return true;
 }
 
-/* Everything that can keep a sample out of an entered lane. Counts it if it does. */
+/* The slow checks on whether a sample may be taken. If not, it is counted as filtered or lost. */
 bool pms_site_admit(struct pms_site *site, struct pms_lane *lane, enum pmusample_mode mode, u64 now)
 {
-	bool unnoted = READ_ONCE(site->unnoted);
+	bool unreported = READ_ONCE(site->unreported);
 	enum pmusample_lost_reason reason;
 
 	if (site->excluded_modes & BIT(mode)) {
@@ -45,17 +45,17 @@ bool pms_site_admit(struct pms_site *site, struct pms_lane *lane, enum pmusample
 		return false;
 	}
 
-	if (READ_ONCE(site->run->frozen_at)) {
+	if (pms_flight_frozen(&site->sites->rings->flight)) {
 		reason = PMUSAMPLE_LOST_FROZEN;
-	} else if (now < READ_ONCE(site->ring->budget.resume)) {
+	} else if (now < READ_ONCE(site->budget->resume)) {
 		reason = PMUSAMPLE_LOST_BUDGET;
-	} else if (!pms_ring_make_room(site->ring, lane,
-				       site->sample_size + (unnoted ? PMS_NOTES_SIZE : 0))) {
+	} else if (!pms_sites_make_room(site->sites, lane,
+					site->sample_size + (unreported ? PMS_REPORTS_SIZE : 0))) {
 		reason = PMUSAMPLE_LOST_FULL;
 		pms_ring_wake_reader(site->ring);
 	} else {
-		if (unnoted)
-			pms_site_write_notes(site, lane, now);
+		if (unreported)
+			pms_site_write_reports(site, lane, now);
 		if (site->trigger->record.min_gap)
 			site->next_allowed = now + site->trigger->record.min_gap;
 		return true;
@@ -70,12 +70,12 @@ void pms_site_take_effect(struct pms_site *site, struct pmusample_sample_record 
 	const struct pms_action *action = site->action;
 
 	if (action->record.record.flags & PMUSAMPLE_ACTION_FREEZE &&
-	    !cmpxchg(&site->run->frozen_at, 0, record->record.time)) {
+	    pms_flight_freeze(&site->sites->rings->flight, record->record.time)) {
 		record->record.flags |= PMUSAMPLE_SAMPLE_FROZE;
 		pms_ring_kick_worker(site->ring);
 	}
 	if (action->signal && record->mode == PMUSAMPLE_MODE_USER)
-		pms_signal_queue(site->ring, action);
+		pms_signal_queue(&site->signal);
 }
 
 void pms_site_charge_batch(struct pms_site *site, u64 begin, u32 length)
@@ -84,7 +84,7 @@ void pms_site_charge_batch(struct pms_site *site, u64 begin, u32 length)
 	unsigned int samples = cost < CHEAP_SAMPLE ? BATCH : 1;
 
 	site->untimed = (samples - 1) * length;
-	pms_budget_charge(&site->ring->budget, begin, cost * samples);
+	pms_budget_charge(site->budget, begin, cost * samples);
 }
 
 /**
@@ -100,7 +100,7 @@ void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
 	__pms_sample_take(site, regs, period, data);
 }
 
-/* The same, about the moment @observed, when the thread was in @state. */
+/* The same, for a sample that describes the earlier time @observed, when the thread was in @state. */
 void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 period,
 			      u64 observed, u8 state)
 {
@@ -116,7 +116,7 @@ void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 p
 	pms_site_charge(site, &slot);
 }
 
-/* Add to a filled slot the moment that it is about. */
+/* Add the section that tells which time, CPU and state a filled slot describes. */
 void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state)
 {
 	struct pmusample_sample_record *record = slot->record;
@@ -132,7 +132,7 @@ void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 stat
 	record->state = state;
 }
 
-/* Drop the sample because its thread has moved on. */
+/* Drop the sample, because its thread ran while it was being read. */
 void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site)
 {
 	pms_site_lose(site, PMUSAMPLE_LOST_GONE, slot->time);

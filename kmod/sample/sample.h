@@ -9,7 +9,7 @@
 #ifndef PMS_SAMPLE_H
 #define PMS_SAMPLE_H
 
-#include "run/worker.h"
+#include "base/clock.h"
 #include "sample/books.h"
 
 static __always_inline void pms_site_fire(struct pms_site *site)
@@ -23,7 +23,7 @@ static __always_inline void pms_site_filter(struct pms_site *site,
 	local_inc(&site->filtered[reason]);
 }
 
-/* Count a firing about @task. False if the action's filter has dealt with it. */
+/* Count a firing about @task. False if the action's filter rejects the task. */
 static __always_inline bool pms_site_fire_for(struct pms_site *site, struct task_struct *task)
 {
 	pms_site_fire(site);
@@ -31,13 +31,6 @@ static __always_inline bool pms_site_fire_for(struct pms_site *site, struct task
 		return true;
 	pms_site_filter(site, PMUSAMPLE_FILTERED_TASK);
 	return false;
-}
-
-/* Wake the reader if a lane that has been entered is half full. */
-static __always_inline void pms_ring_check_level(struct pms_ring *ring, const struct pms_lane *lane)
-{
-	if (unlikely(pms_lane_used(lane) > lane->size / 2))
-		pms_ring_wake_reader(ring);
 }
 
 /**
@@ -61,6 +54,6 @@ void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
 		     const struct perf_sample_data *data);
 void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 period,
 			      u64 observed, u8 state);
-bool pms_ring_make_room(struct pms_ring *ring, struct pms_lane *lane, unsigned long length);
+bool pms_sites_make_room(const struct pms_sites *sites, struct pms_lane *lane, unsigned long length);
 
 #endif /* PMS_SAMPLE_H */

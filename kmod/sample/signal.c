@@ -21,7 +21,8 @@ static bool may_signal(const struct pms_action *action, struct task_struct *task
 /*
  * The thread was in user mode at the sample, but may have made a system call
  * since. If that is an exec, the signal would stay pending and hit the new image.
- * On PREEMPT_RT the work is a thread, so this one may have ended and lost its stack.
+ * On PREEMPT_RT the work runs in a kernel thread, by when the sampled thread may have
+ * ended and lost its stack.
  */
 static bool entered_syscall(struct task_struct *task)
 {
@@ -33,9 +34,9 @@ static bool entered_syscall(struct task_struct *task)
 
 static void send_signal_work(struct irq_work *work)
 {
-	struct pms_ring *ring = container_of(work, struct pms_ring, signal_work);
-	const struct pms_action *action = ring->signal_action;
-	struct task_struct *task = ring->signal_task;
+	struct pms_signal *signal = container_of(work, struct pms_signal, work);
+	const struct pms_action *action = signal->action;
+	struct task_struct *task = signal->task;
 	struct kernel_siginfo info;
 
 	if (may_signal(action, task) && !entered_syscall(task)) {
@@ -45,23 +46,31 @@ static void send_signal_work(struct irq_work *work)
 		info.si_ptr = u64_to_user_ptr(action->record.tag);
 		send_sig_info(action->signal, &info, task);
 	}
-	smp_store_release(&ring->signal_task, NULL); /* pairs with pms_signal_queue() */
+	smp_store_release(&signal->task, NULL); /* pairs with pms_signal_queue() */
 	put_task_struct(task);
 }
 
-void pms_signal_init(struct pms_ring *ring)
+void pms_signal_init(struct pms_signal *signal, const struct pms_action *action)
 {
-	init_irq_work(&ring->signal_work, send_signal_work);
+	signal->action = action;
+	init_irq_work(&signal->work, send_signal_work);
 }
 
 /* Signal the current thread, unless one is on its way. Context: as in sample.h. */
-void pms_signal_queue(struct pms_ring *ring, const struct pms_action *action)
+void pms_signal_queue(struct pms_signal *signal)
 {
 	/* On PREEMPT_RT the work needs a thread, which a CPU parks on its way down. */
-	if (!cpu_active(smp_processor_id()) || !may_signal(action, current) ||
-	    cmpxchg(&ring->signal_task, NULL, current))
+	if (!cpu_active(smp_processor_id()) || !may_signal(signal->action, current) ||
+	    cmpxchg(&signal->task, NULL, current))
 		return;
 	get_task_struct(current);
-	ring->signal_action = action;
-	irq_work_queue(&ring->signal_work);
+	irq_work_queue(&signal->work);
+}
+
+/* Wait for a signal that is on its way. Context: may sleep. */
+void pms_signal_sync(struct pms_signal *signal)
+{
+	/* On PREEMPT_RT a sync takes a grace period, even if the work is idle. */
+	if (irq_work_is_busy(&signal->work))
+		irq_work_sync(&signal->work);
 }

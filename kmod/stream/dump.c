@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Dumps a flight recorder. Context: may sleep. */
 
+#include "base/clock.h"
 #include "names/maps.h"
 #include "ring/lane_memory.h"
 #include "stream/dump.h"
@@ -18,27 +19,27 @@ void pms_dump_free(struct pms_dump *dump)
 	pms_free(dump->merge.lanes);
 	pms_free(dump->merge.heap);
 	pms_free(dump->books);
-	pms_free(dump->tallies);
+	pms_free(dump->reported);
 	pms_memory_destroy(&dump->memory);
 	pms_free(dump);
 }
 
 static struct pms_dump *dump_alloc(const struct pms_run *run)
 {
-	unsigned int lanes = num_possible_cpus() * PMS_LANES, sites = nr_cpu_ids * run->nr_sites;
+	unsigned int lanes = num_possible_cpus() * PMS_LANES, sites = pms_sites_length(&run->sites);
 	struct pms_dump *dump = pms_alloc_for_reader(sizeof(*dump));
 
 	if (!dump)
 		return NULL;
 	pms_memory_init(&dump->memory);
 	dump->merge.count = lanes;
-	dump->merge.leaders = run->merge.leaders;
+	dump->merge.leaders = run->rings.merge.leaders;
 	dump->merge.lanes = pms_alloc_for_reader(lanes * sizeof(*dump->merge.lanes));
 	dump->merge.heap = pms_alloc_for_reader(lanes * sizeof(*dump->merge.heap));
 	dump->copies = pms_alloc_for_reader(lanes * sizeof(*dump->copies));
 	dump->books = pms_alloc_for_reader(sites * sizeof(*dump->books));
-	dump->tallies = pms_alloc_for_reader(sites * sizeof(*dump->tallies));
-	if (dump->merge.lanes && dump->merge.heap && dump->copies && dump->books && dump->tallies)
+	dump->reported = pms_alloc_for_reader(sites * sizeof(*dump->reported));
+	if (dump->merge.lanes && dump->merge.heap && dump->copies && dump->books && dump->reported)
 		return dump;
 	pms_dump_free(dump);
 	return NULL;
@@ -47,7 +48,7 @@ static struct pms_dump *dump_alloc(const struct pms_run *run)
 /* A lane that is empty gets no memory. */
 static int alloc_copy(struct pms_dump *dump, const struct pms_run *run, unsigned int index)
 {
-	const struct pms_lane *lane = run->merge.lanes[index];
+	const struct pms_lane *lane = run->rings.merge.lanes[index];
 	struct pms_lane *copy = &dump->copies[index];
 
 	dump->merge.lanes[index] = copy;
@@ -69,10 +70,11 @@ static bool copy_books(struct pms_dump *dump, const struct pms_run *run, unsigne
 	bool trimmed = false;
 	unsigned int i;
 
-	for (i = cpu * run->nr_sites; (site = pms_run_next_site(run, &i)) && site->cpu == cpu; i++)
+	for (i = pms_site_index(&run->sites, 1, cpu);
+	     (site = pms_sites_next(&run->sites, &i)) && site->cpu == cpu; i++)
 		pms_site_read_books(site, &dump->books[i]);
 	for (i = nth; i < dump->merge.count; i += dump->merge.leaders)
-		trimmed |= pms_lane_trim(&dump->copies[i], run->merge.lanes[i]);
+		trimmed |= pms_lane_trim(&dump->copies[i], run->rings.merge.lanes[i]);
 	return !trimmed;
 }
 
@@ -89,7 +91,7 @@ static int copy_rings(struct pms_dump *dump, const struct pms_run *run)
 		}
 		for (i = nth; i < dump->merge.count; i += dump->merge.leaders)
 			if (dump->copies[i].data)
-				pms_lane_copy(&dump->copies[i], run->merge.lanes[i]);
+				pms_lane_copy(&dump->copies[i], run->rings.merge.lanes[i]);
 		/* Whatever is overwritten before the books are read is trimmed from the copy. */
 		while (!copy_books(dump, run, cpu, nth))
 			cond_resched();
@@ -99,12 +101,12 @@ static int copy_rings(struct pms_dump *dump, const struct pms_run *run)
 	return 0;
 }
 
-/* A dump has one round, so it waits for a writer that would hold its horizon back. */
+/* A dump has only one round, so it waits for any writer that would hold its horizon back. */
 static u64 seal(const struct pms_dump *dump, const struct pms_run *run)
 {
 	u64 now = pms_now();
 
-	while (pms_lanes_seal(run->merge.lanes, dump->merge.count, now) < now)
+	while (pms_lanes_seal(run->rings.merge.lanes, dump->merge.count, now) < now)
 		cond_resched();
 	return now;
 }
@@ -115,10 +117,10 @@ static void drop_older(struct pms_dump *dump, const struct pms_run *run, struct 
 	while (lane->tail != lane->head) {
 		struct pmusample_sample_record *sample = (void *)pms_lane_at(lane, lane->tail);
 
-		if (sample->record.time >= run->folded_until)
+		if (sample->record.time >= run->names.folded_until)
 			break;
 		if (sample->record.type == PMUSAMPLE_RECORD_SAMPLE)
-			dump->books[sample->cpu * run->nr_sites + sample->trigger - 1]
+			dump->books[pms_site_index(&run->sites, sample->trigger, sample->cpu)]
 				.lost[PMUSAMPLE_LOST_OVERWRITTEN]++;
 		lane->tail += sample->record.length;
 	}
@@ -146,14 +148,14 @@ static void drop_newer(struct pms_lane *lane, u64 time)
 
 static int take(struct pms_dump *dump, struct pms_run *run)
 {
-	bool frozen = READ_ONCE(run->frozen_at);
+	bool frozen = pms_flight_frozen(&run->rings.flight);
 	u64 horizon, newest = 0;
 	unsigned int i;
 	int err;
 
-	dump->running = !run->stopped;
+	dump->running = !run->rings.stopped;
 	horizon = dump->running ? seal(dump, run) : U64_MAX;
-	pms_maps_resolve(run);
+	pms_maps_resolve(&run->names);
 	err = copy_rings(dump, run);
 	if (err)
 		return err;
@@ -179,23 +181,23 @@ static void *put_overwritten(void *at, struct pms_dump *dump, unsigned int sites
 
 		pms_books_lost_record(at, books->cpu, books->trigger, PMUSAMPLE_LOST_OVERWRITTEN,
 				      books->lost[PMUSAMPLE_LOST_OVERWRITTEN], time);
-		at += pms_tally_lost(&dump->tallies[i], at);
+		at += pms_reported_add_lost(&dump->reported[i], at);
 	}
 	return at;
 }
 
-/* Give a stream its dump and its preamble. Context: under the run's lock. */
+/* Give a stream its dump and its preamble. Context: under the rings' lock. */
 int pms_dump_begin(struct pms_stream *stream)
 {
 	struct pms_run *run = stream->run;
-	unsigned int sites = nr_cpu_ids * run->nr_sites;
+	unsigned int sites = pms_sites_length(&run->sites);
 	struct pms_dump *dump = dump_alloc(run);
 	void *end = NULL;
 	int err;
 
 	if (!dump)
 		return -ENOMEM;
-	stream->begin = max(run->header.record.time, run->folded_until);
+	stream->begin = max(run->rings.start_time, run->names.folded_until);
 	stream->time = stream->begin;
 	err = take(dump, run);
 	if (!err)
@@ -208,6 +210,6 @@ int pms_dump_begin(struct pms_stream *stream)
 	pms_stream_serve_block(stream, put_overwritten(end, dump, sites, stream->begin));
 	stream->dump = dump;
 	stream->merge = &dump->merge;
-	stream->tallies = dump->tallies;
+	stream->reported = dump->reported;
 	return 0;
 }

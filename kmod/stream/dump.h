@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A dump: a copy of a flight recorder, for a stream to read while it records on. */
-#ifndef PMS_FLIGHT_H
-#define PMS_FLIGHT_H
+/* A dump: a copy of a flight recorder, which a stream reads while the recording goes on. */
+#ifndef PMS_DUMP_H
+#define PMS_DUMP_H
 
 #include "stream/stream.h"
 
@@ -11,7 +11,7 @@
  * @merge: of @copies
  * @copies: of the run's lanes, in the order of its merge
  * @books: for each site, its own counts; blank for one that had not begun
- * @tallies: for each site, what the stream has carried
+ * @reported: for each site, what the stream has reported
  * @running: the run had not stopped
  */
 struct pms_dump {
@@ -19,11 +19,11 @@ struct pms_dump {
 	struct pms_merge merge;
 	struct pms_lane *copies;
 	struct pmusample_books *books;
-	struct pms_tally *tallies;
+	struct pms_reported *reported;
 	bool running;
 };
 
 int pms_dump_begin(struct pms_stream *stream);
 void pms_dump_free(struct pms_dump *dump);
 
-#endif /* PMS_FLIGHT_H */
+#endif /* PMS_DUMP_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What closes every stream: the losses not yet told of, and the summary. */
+/* What closes every stream: the losses not yet reported, and the summary. */
 #ifndef PMS_ENDING_H
 #define PMS_ENDING_H
 

@@ -1,69 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes a stream's first records. Context: may sleep. */
 
-#include <linux/elf.h>
-#include <linux/fs.h>
-#include <linux/utsname.h>
-#include <linux/uuid.h>
-
-#include "api/session.h"
-#include "count/counting.h"
+#include "base/clock.h"
+#include "run/header.h"
 #include "stream/preamble.h"
 
-/* All of a preamble but the census itself. */
+/* The most that a preamble takes, without the census. */
 #define MAX_FIXED (sizeof(struct pmusample_header_record) +				\
 		   PMUSAMPLE_MAX_ACTIONS * sizeof(struct pmusample_action_record) +	\
 		   PMUSAMPLE_MAX_TRIGGERS * sizeof(struct pmusample_trigger_record) +	\
 		   PMUSAMPLE_MAX_COUNTERS * sizeof(struct pmusample_counter_record) +	\
 		   sizeof(struct pmusample_lifecycle_lost_record) +			\
 		   sizeof(struct pmusample_thread_record))
-
-static uuid_t boot_id;
-
-/* The boot id is exported only as this file. Without it, it stays unknown. */
-void pms_preamble_init(void)
-{
-	struct file *file = filp_open("/proc/sys/kernel/random/boot_id", O_RDONLY, 0);
-	char text[UUID_STRING_LEN + 1] = "";
-	loff_t position = 0;
-
-	if (IS_ERR(file))
-		return;
-	if (kernel_read(file, text, UUID_STRING_LEN, &position) == UUID_STRING_LEN)
-		uuid_parse(text, &boot_id);
-	filp_close(file, NULL);
-}
-
-static void fill_header(struct pmusample_header_record *header, u64 time)
-{
-	u64 since = pms_now() - time;
-
-	*header = (struct pmusample_header_record) {
-		.record = { sizeof(*header), PMUSAMPLE_RECORD_HEADER, 0, time },
-		.byte_order = PMUSAMPLE_BYTE_ORDER,
-		.version = PMUSAMPLE_FORMAT_VERSION,
-		.machine = ELF_ARCH,
-		.cpus = nr_cpu_ids,
-		.page_size = PAGE_SIZE,
-		.realtime = ktime_get_real_ns() - since,
-		.boottime = ktime_get_boottime_ns() - since,
-	};
-	if (!IS_ENABLED(CONFIG_KPROBES))
-		header->record.flags |= PMUSAMPLE_HEADER_NO_NEW_MAPS;
-	memcpy(header->magic, PMUSAMPLE_MAGIC, sizeof(header->magic));
-	export_uuid(header->boot_id, &boot_id);
-	strscpy_pad(header->release, init_utsname()->release, sizeof(init_utsname()->release));
-}
-
-/* The run starts where its first census ends: no record left is older. */
-void pms_preamble_set_header(struct pms_run *run)
-{
-	fill_header(&run->header, run->merge.horizon);
-	run->header.ring_size = run->ring_size;
-	memcpy(run->header.session, run->session->name, sizeof(run->header.session));
-	if (run->flight)
-		run->header.record.flags |= PMUSAMPLE_HEADER_FLIGHT;
-}
 
 static void *put(void *at, const void *record, u64 time)
 {
@@ -109,15 +57,15 @@ static void *put_census(void *at, struct pms_stream *stream)
 	struct pmusample_lifecycle_lost_record missing = {
 		.record = { sizeof(missing), PMUSAMPLE_RECORD_LIFECYCLE_LOST,
 			    PMUSAMPLE_LIFECYCLE_CENSUS },
-		.count = run->census.missing,
+		.count = run->names.census.missing,
 	};
 
-	if (stream->begin < READ_ONCE(run->unsent_until))
-		missing.count += run->unsent;
+	if (stream->begin < READ_ONCE(run->names.unsent_until))
+		missing.count += run->names.unsent;
 	if (missing.count)
 		at = put(at, &missing, stream->begin);
 	stream->lifecycle_lost = missing.count;
-	return pms_census_write(&run->census, put(at, &idle, stream->begin), stream->begin);
+	return pms_census_write(&run->names.census, put(at, &idle, stream->begin), stream->begin);
 }
 
 /**
@@ -126,7 +74,7 @@ static void *put_census(void *at, struct pms_stream *stream)
  * @flags: to add to the header's
  * @extra: bytes to leave after it
  *
- * Context: under the run's lock.
+ * Context: under the rings' lock.
  * Return: its end, or NULL.
  */
 void *pms_preamble_write(struct pms_stream *stream, u16 flags, size_t extra)
@@ -134,7 +82,7 @@ void *pms_preamble_write(struct pms_stream *stream, u16 flags, size_t extra)
 	const struct pms_run *run = stream->run;
 	struct pmusample_header_record *header;
 
-	header = pms_stream_alloc_block(stream, MAX_FIXED + run->census.size + extra);
+	header = pms_stream_alloc_block(stream, MAX_FIXED + run->names.census.size + extra);
 	if (!header)
 		return NULL;
 	*header = run->header;
@@ -151,7 +99,7 @@ int pms_preamble_write_bare(struct pms_stream *stream)
 		return -ENOMEM;
 	stream->begin = pms_now();
 	stream->time = stream->begin;
-	fill_header(header, stream->begin);
+	pms_header_fill(header, stream->begin);
 	pms_stream_serve_block(stream, header + 1);
 	return 0;
 }

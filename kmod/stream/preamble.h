@@ -5,8 +5,6 @@
 
 #include "stream/stream.h"
 
-void pms_preamble_init(void);
-void pms_preamble_set_header(struct pms_run *run);
 void *pms_preamble_write(struct pms_stream *stream, u16 flags, size_t extra);
 int pms_preamble_write_bare(struct pms_stream *stream);
 

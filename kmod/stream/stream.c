@@ -6,28 +6,26 @@
 
 #include <linux/sizes.h>
 
-#include "names/lifecycle.h"
-#include "names/maps.h"
-#include "run/worker.h"
+#include "base/clock.h"
 #include "stream/dump.h"
 #include "stream/ending.h"
 #include "stream/preamble.h"
 #include "stream/stream.h"
 
-/* Events are gathered up to so many bytes, and one record more, for each copy. */
+/* One copy to the reader gathers this many bytes of events, and at most one record more. */
 #define BATCH_SIZE SZ_64K
 
-/* So many bytes in a row from one lane are worth a copy of their own, straight from it. */
+/* This many contiguous bytes in one lane are copied to the reader directly, without gathering. */
 #define DIRECT_SIZE SZ_4K
 
-static struct pms_tally *tally_of(const struct pms_stream *stream, u16 cpu, u8 trigger)
+static struct pms_reported *reported_of(const struct pms_stream *stream, u16 cpu, u8 trigger)
 {
-	return &stream->tallies[cpu * stream->run->nr_sites + trigger - 1];
+	return &stream->reported[pms_site_index(&stream->run->sites, trigger, cpu)];
 }
 
 /*
- * The id of the trigger whose sample a record delivers, or 0. A repeat of a sample
- * that went to an earlier stream says nothing in this one.
+ * The id of the trigger whose sample a record delivers, or 0. A repeat delivers
+ * nothing if its full sample went to an earlier stream: it is an orphan.
  */
 static __always_inline u8 delivers(const struct pms_stream *stream, const void *record)
 {
@@ -47,11 +45,11 @@ static u16 cpu_of(const struct pmusample_record *record)
 	       container_of(record, struct pmusample_repeat_record, record)->cpu;
 }
 
-/* Deliver the oldest record, of @trigger, and those that follow it in its lane and in time. */
+/* Count the oldest sample, and those after it in its lane that need no merging. Returns their size. */
 static size_t count_samples(struct pms_stream *stream, u8 trigger, size_t room)
 {
 	const struct pmusample_record *first = pms_merge_peek(stream->merge), *record = first, *last;
-	struct pms_tally *tallies = tally_of(stream, cpu_of(first), 1);
+	struct pms_reported *reported = reported_of(stream, cpu_of(first), 1);
 	const void *limit;
 	size_t length;
 	u64 before;
@@ -60,7 +58,7 @@ static size_t count_samples(struct pms_stream *stream, u8 trigger, size_t room)
 	limit = (const void *)first + min(room, length);
 	before = min(before, stream->end);
 	do {
-		tallies[trigger - 1].delivered++;
+		reported[trigger - 1].delivered++;
 		last = record;
 		record = (const void *)record + record->length;
 	} while ((const void *)record < limit && record->time < before &&
@@ -70,18 +68,18 @@ static size_t count_samples(struct pms_stream *stream, u8 trigger, size_t room)
 	return (const void *)record - (const void *)first;
 }
 
-static size_t account_orphan(struct pms_stream *stream, void *record)
+static size_t lose_orphan(struct pms_stream *stream, void *record)
 {
 	struct pmusample_repeat_record repeat = *(struct pmusample_repeat_record *)record;
 
-	tally_of(stream, repeat.cpu, repeat.trigger)->orphans++;
+	reported_of(stream, repeat.cpu, repeat.trigger)->orphans++;
 	pms_books_lost_record(record, repeat.cpu, repeat.trigger, PMUSAMPLE_LOST_GONE, 1,
 			      repeat.record.time);
 	return sizeof(struct pmusample_lost_record);
 }
 
 /* Enter a copied record in the books and the census. Returns its length in the stream. */
-static size_t account(struct pms_stream *stream, void *copy)
+static size_t apply_record(struct pms_stream *stream, void *copy)
 {
 	struct pmusample_lifecycle_lost_record *lifecycle = copy;
 	struct pmusample_throttle_record *throttle = copy;
@@ -90,20 +88,20 @@ static size_t account(struct pms_stream *stream, void *copy)
 
 	switch (record->type) {
 	case PMUSAMPLE_RECORD_REPEAT:
-		return account_orphan(stream, copy);
+		return lose_orphan(stream, copy);
 	case PMUSAMPLE_RECORD_LOST:
-		return pms_tally_lost(tally_of(stream, lost->cpu, lost->trigger), lost);
+		return pms_reported_add_lost(reported_of(stream, lost->cpu, lost->trigger), lost);
 	case PMUSAMPLE_RECORD_THROTTLE:
-		return pms_tally_throttle(tally_of(stream, throttle->cpu, throttle->trigger),
-					  throttle);
+		return pms_reported_add_throttle(reported_of(stream, throttle->cpu, throttle->trigger),
+						 throttle);
 	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
 		stream->lifecycle_lost += lifecycle->count;
 		if (!stream->dump)
-			stream->run->lifecycle_told += lifecycle->count;
+			stream->run->names.lifecycle.lost_in_streams += lifecycle->count;
 		break;
 	}
 	if (!stream->dump)
-		pms_census_apply(&stream->run->census, record);
+		pms_census_apply(&stream->run->names.census, record);
 	return record->length;
 }
 
@@ -114,7 +112,7 @@ static size_t copy_other(struct pms_stream *stream, void *to)
 	memcpy(to, record, record->length);
 	stream->time = record->time;
 	pms_merge_consume(stream->merge, record->length);
-	return account(stream, to);
+	return apply_record(stream, to);
 }
 
 static const struct pmusample_record *next_event(const struct pms_stream *stream)
@@ -154,8 +152,8 @@ static void gather(struct pms_stream *stream, size_t wanted)
 
 static void announce_room(struct pms_run *run)
 {
-	if (wq_has_sleeper(&run->room_wait))
-		wake_up_all(&run->room_wait);
+	if (wq_has_sleeper(&run->rings.room_wait))
+		wake_up_all(&run->rings.room_wait);
 }
 
 /* While a stream is open nothing else moves its merge, so this needs no lock. */
@@ -170,19 +168,19 @@ static void return_borrowed(struct pms_stream *stream)
 
 static bool round_is_due(const struct pms_stream *stream)
 {
-	return READ_ONCE(stream->run->ready) || pms_run_stopped(stream->run) ||
+	return READ_ONCE(stream->run->rings.ready) || pms_rings_stopped(&stream->run->rings) ||
 	       stream->end != U64_MAX;
 }
 
-/* Get the next events, or the ending, or -EAGAIN. Context: under the run's lock. */
+/* Get the next events, or the ending, or -EAGAIN. Context: under the rings' lock. */
 static int produce_events(struct pms_stream *stream, size_t wanted, bool eager)
 {
 	struct pms_run *run = stream->run;
 
 	gather(stream, wanted);
 	if (!stream->left && !stream->dump && (eager || round_is_due(stream))) {
-		WRITE_ONCE(run->ready, false);
-		pms_lifecycle_begin_round(run);
+		WRITE_ONCE(run->rings.ready, false);
+		pms_names_begin_round(&run->names);
 		gather(stream, wanted);
 	}
 	if (stream->left) {
@@ -192,28 +190,29 @@ static int produce_events(struct pms_stream *stream, size_t wanted, bool eager)
 	if (stream->dump || stream->merge->horizon >= stream->end)
 		return pms_ending_write(stream);
 
-	/* A rotation waits only for a writer, which wakes nobody when it is done. */
+	/* A rotation is waiting for a writer to finish, which wakes nobody. So have the reader retry. */
 	if (stream->end != U64_MAX)
-		pms_worker_wake_reader(run);
+		pms_rings_wake_reader(&run->rings);
 	return -EAGAIN;
 }
 
-/* Begin a stream where the last left off. Context: under the run's lock. */
+/* Begin a stream where the last left off. Context: under the rings' lock. */
 static int produce_preamble(struct pms_stream *stream)
 {
 	struct pms_run *run = stream->run;
 	void *end;
 
-	if (run->flight)
+	if (run->rings.flight.enabled)
 		return pms_dump_begin(stream);
 
-	stream->begin = run->stream_begin;
+	stream->begin = run->rings.stream_begin;
 	stream->time = stream->begin;
 	end = pms_preamble_write(stream, run->streams ? PMUSAMPLE_HEADER_CONTINUED : 0, 0);
 	if (!end)
 		return -ENOMEM;
 	pms_stream_serve_block(stream, end);
-	memcpy(stream->earlier, run->tallies, nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
+	memcpy(stream->earlier, run->books.reported,
+	       pms_sites_length(&run->sites) * sizeof(*stream->earlier));
 	run->streams++;
 	return 0;
 }
@@ -225,9 +224,9 @@ static int produce(struct pms_stream *stream, size_t wanted, bool eager)
 	int err;
 
 	if (run) {
-		mutex_lock(&run->lock);
+		mutex_lock(&run->rings.lock);
 		err = preamble ? produce_preamble(stream) : produce_events(stream, wanted, eager);
-		mutex_unlock(&run->lock);
+		mutex_unlock(&run->rings.lock);
 	} else {
 		err = preamble ? pms_preamble_write_bare(stream) : pms_ending_write(stream);
 	}
@@ -258,7 +257,7 @@ ssize_t pms_stream_peek(struct pms_stream *stream, size_t wanted, bool eager, co
 	return min(wanted, stream->left);
 }
 
-/* The reader has got @count bytes; with 0, the end, after which a rotated stream goes on. */
+/* The reader has taken @count bytes. With 0 it has seen the end, and a rotated stream goes on. */
 void pms_stream_advance(struct pms_stream *stream, size_t count)
 {
 	stream->next += count;
@@ -288,32 +287,18 @@ int pms_stream_rotate(struct pms_stream *stream)
 {
 	struct pms_run *run = stream->run;
 
-	if (!run || run->flight || stream->phase == PMS_STREAM_PREAMBLE)
+	if (!run || run->rings.flight.enabled || stream->phase == PMS_STREAM_PREAMBLE)
 		return -EINVAL;
-	if (stream->phase == PMS_STREAM_ENDED || stream->end != U64_MAX || pms_run_stopped(run))
+	if (stream->phase == PMS_STREAM_ENDED || stream->end != U64_MAX || pms_rings_stopped(&run->rings))
 		return 0;
 
-	/* A wall trigger that sees the old value has taken its time already. */
-	WRITE_ONCE(run->stream_begin, U64_MAX);
+	/* A wall trigger that still sees the old value has stamped its record already. */
+	WRITE_ONCE(run->rings.stream_begin, U64_MAX);
 	smp_mb(); /* pairs with pms_lane_enter() */
 	stream->end = max(pms_now(), stream->time);
-	WRITE_ONCE(run->stream_begin, stream->end);
-	pms_worker_wake_reader(run);
+	WRITE_ONCE(run->rings.stream_begin, stream->end);
+	pms_rings_wake_reader(&run->rings);
 	return 0;
-}
-
-void *pms_stream_alloc_block(struct pms_stream *stream, size_t size)
-{
-	pms_free(stream->block);
-	stream->block = pms_alloc_for_reader(size);
-	return stream->block;
-}
-
-/* Make the block, up to @end, the next bytes. */
-void pms_stream_serve_block(struct pms_stream *stream, const void *end)
-{
-	stream->next = stream->block;
-	stream->left = end - stream->block;
 }
 
 static void stream_free(struct pms_stream *stream)
@@ -325,7 +310,7 @@ static void stream_free(struct pms_stream *stream)
 	pms_free(stream);
 }
 
-/* A stream of @run, or NULL. Unless that is a flight recorder, it has no other. */
+/* A new stream of @run, or NULL. Only a flight recorder may have several at once. */
 struct pms_stream *pms_stream_open(struct pms_run *run)
 {
 	struct pms_stream *stream = pms_alloc_for_reader(sizeof(*stream));
@@ -336,20 +321,19 @@ struct pms_stream *pms_stream_open(struct pms_run *run)
 	if (!run)
 		return stream;
 
-	stream->earlier = pms_alloc_for_reader(nr_cpu_ids * run->nr_sites * sizeof(*run->tallies));
-	stream->bounce = pms_alloc_for_reader(BATCH_SIZE +
-					      max_t(size_t, run->max_record, PMS_MAX_MAP_RECORD));
+	stream->earlier = pms_alloc_for_reader(pms_sites_length(&run->sites) * sizeof(*stream->earlier));
+	stream->bounce = pms_alloc_for_reader(BATCH_SIZE + run->rings.max_record);
 	if (!stream->earlier || !stream->bounce) {
 		stream_free(stream);
 		return NULL;
 	}
 	stream->run = pms_run_get(run);
-	if (!run->flight) {
-		stream->merge = &run->merge;
-		stream->tallies = run->tallies;
-		mutex_lock(&run->lock);
-		WRITE_ONCE(run->reading, true);
-		mutex_unlock(&run->lock);
+	if (!run->rings.flight.enabled) {
+		stream->merge = &run->rings.merge;
+		stream->reported = run->books.reported;
+		mutex_lock(&run->rings.lock);
+		WRITE_ONCE(run->rings.reading, true);
+		mutex_unlock(&run->rings.lock);
 	}
 	return stream;
 }
@@ -359,12 +343,12 @@ void pms_stream_close(struct pms_stream *stream)
 	struct pms_run *run = stream->run;
 
 	return_borrowed(stream);
-	if (run && !run->flight) {
-		mutex_lock(&run->lock);
-		WRITE_ONCE(run->reading, false);
+	if (run && !run->rings.flight.enabled) {
+		mutex_lock(&run->rings.lock);
+		WRITE_ONCE(run->rings.reading, false);
 		if (stream->phase != PMS_STREAM_PREAMBLE)
-			WRITE_ONCE(run->stream_begin, stream->time);
-		mutex_unlock(&run->lock);
+			WRITE_ONCE(run->rings.stream_begin, stream->time);
+		mutex_unlock(&run->rings.lock);
 	}
 	stream_free(stream);
 	pms_run_put(run);

@@ -4,7 +4,6 @@
 #define PMS_STREAM_H
 
 #include "run/run.h"
-#include "sample/books.h"
 
 enum pms_stream_phase {
 	PMS_STREAM_PREAMBLE,
@@ -17,15 +16,15 @@ enum pms_stream_phase {
  * @run: or NULL for the empty stream of a session that was reset before it ran
  * @dump: what it reads in place of a flight recorder's rings, or NULL
  * @merge: the run's or the dump's
- * @tallies: likewise
- * @earlier: the tallies when it began
- * @phase: what comes after the bytes at hand
+ * @reported: likewise: what has been reported of each site's books
+ * @earlier: a copy of @reported from when it began
+ * @phase: what comes after the pending bytes
  * @begin: the time from which it covers the run
  * @end: the time at which it is rotated, or U64_MAX
  * @time: of its last record
- * @lifecycle_lost: the sum of its records of that
+ * @lifecycle_lost: the lost lifecycle records that it has reported
  * @goes_on: it has ended by rotation
- * @next: the bytes at hand: in @bounce, in @block, or still in their lane
+ * @next: the pending bytes: in @bounce, in @block, or still in their lane
  * @left: how many
  * @borrowed: bytes of that lane to give back once they are read, or 0
  * @bounce: for events
@@ -35,8 +34,8 @@ struct pms_stream {
 	struct pms_run *run;
 	struct pms_dump *dump;
 	struct pms_merge *merge;
-	struct pms_tally *tallies;
-	struct pms_tally *earlier;
+	struct pms_reported *reported;
+	struct pms_reported *earlier;
 	enum pms_stream_phase phase;
 	u64 begin;
 	u64 end;
@@ -58,7 +57,18 @@ bool pms_stream_ready(const struct pms_stream *stream);
 int pms_stream_rotate(struct pms_stream *stream);
 
 /* For the files that write a stream's first and last records. */
-void *pms_stream_alloc_block(struct pms_stream *stream, size_t size);
-void pms_stream_serve_block(struct pms_stream *stream, const void *end);
+static inline void *pms_stream_alloc_block(struct pms_stream *stream, size_t size)
+{
+	pms_free(stream->block);
+	stream->block = pms_alloc_for_reader(size);
+	return stream->block;
+}
+
+/* Make the block, up to @end, the next bytes. */
+static inline void pms_stream_serve_block(struct pms_stream *stream, const void *end)
+{
+	stream->next = stream->block;
+	stream->left = end - stream->block;
+}
 
 #endif /* PMS_STREAM_H */

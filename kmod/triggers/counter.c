@@ -5,14 +5,15 @@
 #include <linux/trace_events.h>
 
 #include "arch/arch.h"
-#include "base/shared.h"
+#include "base/refuse.h"
 #include "sample/path.h"
+#include "triggers/kinds.h"
 #include "triggers/throttle.h"
 
 /* Up to this frequency, even an emulated CPU has time left between two overflows. */
 #define SAFE_FREQUENCY 4000
 
-/* What every handler does, with no short cut. Context: as in sample.h. */
+/* The general form of the handlers below, which also follows throttling. Context: as in sample.h. */
 static noinline void fire(struct perf_event *counter, struct perf_sample_data *data,
 			  struct pt_regs *regs)
 {
@@ -30,7 +31,7 @@ static __always_inline void count_once(local_t *count)
 	local_set(count, local_read(count) + 1);
 }
 
-/* With no filter to reject it cheaply, the whole sample is inline. Context: as below. */
+/* With no filter every firing is a sample, so the whole path is inline. Context: as below. */
 static void unfiltered_overflow(struct perf_event *counter, struct perf_sample_data *data,
 				struct pt_regs *regs)
 {
@@ -83,15 +84,16 @@ static void clock_overflow(struct perf_event *counter, struct perf_sample_data *
 			   struct pt_regs *regs)
 {
 	struct pms_site *site = counter->overflow_handler_context;
-	s64 passed = local64_read(&counter->count) - site->counter.clock_weighed;
+	struct pms_counter_site *own = pms_counter_site(site);
+	s64 passed = local64_read(&counter->count) - own->clock_weighed;
 
-	/* Time under perf's throttle is in the books instead, and was any thread's. */
-	if (unlikely(site->counter.clock_stopped))
-		site->counter.clock_weighed += passed - data->period;
+	/* Time under perf's throttle is reported as such, and is not this sample's to claim. */
+	if (unlikely(own->clock_stopped))
+		own->clock_weighed += passed - data->period;
 	else if (unlikely(passed >= (s64)(2 * data->period)))
 		data->period *= passed / data->period;
-	site->counter.clock_weighed += data->period;
-	site->counter.clock_stopped = counter->hw.interrupts == PMS_THROTTLED;
+	own->clock_weighed += data->period;
+	own->clock_stopped = counter->hw.interrupts == PMS_THROTTLED;
 	steady_overflow(counter, data, regs);
 }
 
@@ -168,7 +170,7 @@ static u64 least_period(const struct pms_event *event)
 	return PMUSAMPLE_MIN_HARDWARE_PERIOD;
 }
 
-/* Open the counter and release it, never enabled. A CPU that has just gone proves nothing. */
+/* Open the counter and release it, never enabled. A CPU that has just gone offline is no failure. */
 static int try_out(const struct pms_trigger *trigger, u32 branch_filter, unsigned int cpu)
 {
 	struct perf_event *counter = open_counter(trigger, branch_filter, cpu, NULL);
@@ -258,19 +260,20 @@ static int blame_branch_stack(const struct pms_site *site, int err)
 
 static int counter_arm(struct pms_site *site)
 {
+	struct pms_counter_site *own = pms_counter_site(site);
 	u32 branch_filter = wants_branches(site->action) ? site->action->record.branch_filter : 0;
 	struct perf_event *counter = open_counter(site->trigger, branch_filter, site->cpu, site);
 	int err;
 
 	if (IS_ERR(counter))
 		return blame_branch_stack(site, PTR_ERR(counter));
-	WRITE_ONCE(site->counter.event, counter);
-	site->counter.clock_weighed = 0;
+	WRITE_ONCE(own->event, counter);
+	own->clock_weighed = 0;
 	site->partial_regs = has_partial_regs(counter);
 	if (!branch_filter)
 		return pms_event_enable(counter);
 
-	/* First for a sample that comes at once; then for what came in before the filter held. */
+	/* Clear before, for a sample that comes at once; and after, for branches that were not filtered. */
 	pms_arch_clear_branches(site->cpu);
 	err = pms_event_enable(counter);
 	pms_arch_clear_branches(site->cpu);
@@ -279,20 +282,23 @@ static int counter_arm(struct pms_site *site)
 
 static int counter_status(struct pms_site *site)
 {
-	if (!site->counter.event)
+	struct pms_counter_site *own = pms_counter_site(site);
+
+	if (!own->event)
 		return 0;
 	if (pms_event_is_pmu(&site->trigger->event))
-		pms_throttle_revive(site, site->counter.event);
-	return pms_event_status(site->counter.event);
+		pms_throttle_revive(site, own->event);
+	return pms_event_status(own->event);
 }
 
 static void counter_refresh(struct pms_site *site)
 {
+	struct pms_counter_site *own = pms_counter_site(site);
 	u64 enabled, running;
 
-	if (site->counter.event)
-		WRITE_ONCE(site->events, site->counter.earlier_events +
-			   perf_event_read_value(site->counter.event, &enabled, &running));
+	if (own->event)
+		WRITE_ONCE(site->events, own->earlier_events +
+			   perf_event_read_value(own->event, &enabled, &running));
 }
 
 static void end_throttle(void *site)
@@ -302,7 +308,8 @@ static void end_throttle(void *site)
 
 static void counter_disarm(struct pms_site *site)
 {
-	struct perf_event *counter = site->counter.event;
+	struct pms_counter_site *own = pms_counter_site(site);
+	struct perf_event *counter = own->event;
 
 	if (!counter)
 		return;
@@ -312,12 +319,13 @@ static void counter_disarm(struct pms_site *site)
 	if (READ_ONCE(site->throttled) && smp_call_function_single(site->cpu, end_throttle, site, true))
 		end_throttle(site);
 	counter_refresh(site);
-	site->counter.earlier_events = site->events;
-	WRITE_ONCE(site->counter.event, NULL);
+	own->earlier_events = site->events;
+	WRITE_ONCE(own->event, NULL);
 	perf_event_release_kernel(counter);
 }
 
 const struct pms_trigger_kind pms_counter_kind = {
+	.site_size = sizeof(struct pms_counter_site),
 	.signals = true,
 	.check = counter_check,
 	.start = pms_throttle_watch,

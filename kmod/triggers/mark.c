@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The mark trigger. A mark is among the samples, so a flight recorder ages it with them. */
+/* The mark trigger. Marks share the samples' lane, so a flight recorder overwrites both alike. */
 
 #include <linux/sched/task_stack.h>
 
-#include "base/shared.h"
+#include "base/refuse.h"
 #include "base/task.h"
 #include "sample/sample.h"
+#include "triggers/kinds.h"
 #include "triggers/mark.h"
 
-static int write_mark(struct pms_ring *ring, u64 value)
+static int write_mark(struct pms_sites *sites, u64 value)
 {
+	struct pms_ring *ring = this_cpu_ptr(sites->rings->cpus);
 	struct pms_lane *lane = &ring->lanes[PMS_LANE_IRQ];
 	struct pmusample_mark_record *mark;
 	int err = -ENOBUFS;
 	u64 time;
 
-	if (READ_ONCE(ring->run->frozen_at) || !pms_lane_enter(lane))
+	if (pms_flight_frozen(&sites->rings->flight) || !pms_lane_enter(lane))
 		return err;
 	time = pms_lane_stamp(lane, pms_now());
-	if (pms_ring_make_room(ring, lane, sizeof(*mark))) {
+	if (pms_sites_make_room(sites, lane, sizeof(*mark))) {
 		mark = pms_lane_next(lane);
 		*mark = (struct pmusample_mark_record) {
 			.record = { sizeof(*mark), PMUSAMPLE_RECORD_MARK, 0, time },
@@ -35,12 +37,14 @@ static int write_mark(struct pms_ring *ring, u64 value)
 	return err;
 }
 
-static void fire_marks(struct pms_ring *ring)
+static void fire_marks(struct pms_sites *sites)
 {
-	struct pms_site *site;
+	unsigned int id;
 
-	for (site = ring->sites; site < ring->sites + ring->run->nr_sites; site++) {
-		if (!site->trigger || site->trigger->kind != &pms_mark_kind ||
+	for (id = 1; id <= sites->count; id++) {
+		struct pms_site *site = pms_sites_of(sites, id) ? this_cpu_ptr(pms_sites_of(sites, id)) : NULL;
+
+		if (!site || !site->trigger || site->trigger->kind != &pms_mark_kind ||
 		    !pms_site_fire_for(site, current))
 			continue;
 		/* An io_uring worker can send a request, and has no user registers. */
@@ -53,21 +57,21 @@ static void fire_marks(struct pms_ring *ring)
 
 /**
  * pms_mark() - write a mark, and fire the run's mark triggers for the caller
- * @run: the run
+ * @sites: the run's
  * @value: for the record
  *
  * Context: a system call. Interrupts are off so that a stop waits for it.
  * Return: 0, -ESRCH if the run is over, or -ENOBUFS if the mark found no room.
  */
-int pms_mark(struct pms_run *run, u64 value)
+int pms_mark(struct pms_sites *sites, u64 value)
 {
 	unsigned long flags;
 	int err = -ESRCH;
 
 	local_irq_save(flags);
-	if (READ_ONCE(run->active)) {
-		err = write_mark(run->rings[smp_processor_id()], value);
-		fire_marks(run->rings[smp_processor_id()]);
+	if (READ_ONCE(sites->rings->active)) {
+		err = write_mark(sites, value);
+		fire_marks(sites);
 	}
 	local_irq_restore(flags);
 	return err;
@@ -83,6 +87,6 @@ static int mark_check(const struct pms_trigger *trigger, const struct pms_action
 }
 
 const struct pms_trigger_kind pms_mark_kind = {
-	.refused_samplers = PMUSAMPLE_SAMPLER(BRANCHES),
+	.lacks = PMS_SAMPLER_NEEDS_PMU,
 	.check = mark_check,
 };

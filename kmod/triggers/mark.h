@@ -3,8 +3,8 @@
 #ifndef PMS_MARK_H
 #define PMS_MARK_H
 
-#include "run/run.h"
+#include "sample/sites.h"
 
-int pms_mark(struct pms_run *run, u64 value);
+int pms_mark(struct pms_sites *sites, u64 value);
 
 #endif /* PMS_MARK_H */

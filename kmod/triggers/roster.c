@@ -6,7 +6,7 @@
 
 #include "triggers/roster.h"
 
-/* So many ids are looked up at a time, and so many lookups made in one call. */
+/* The ids in one lookup, and the lookups in one call of pms_roster_extend(). */
 #define LOOKUP_SIZE	64
 #define LOOKUPS		8
 

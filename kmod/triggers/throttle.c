@@ -3,29 +3,28 @@
 
 #include <trace/events/sched.h>
 
+#include "base/clock.h"
 #include "base/probe.h"
-#include "run/run.h"
 #include "sample/books.h"
 #include "triggers/throttle.h"
 
 /* A probe on context switches, for a trigger whose action has a filter. */
 struct watch {
-	struct pms_run *run;
-	u8 trigger_id;
+	struct pms_site __percpu *sites;
 	struct pms_probe probe;
 };
 
 /* @task is about to run while the counter is stopped. */
 static void begin_missing(struct pms_site *site, struct task_struct *task)
 {
-	WRITE_ONCE(site->counter.missing_since,
+	WRITE_ONCE(pms_counter_site(site)->missing_since,
 		   pms_filter_passes(&site->filter, task) ? pms_now() : 0);
 }
 
 /* An overflow can interrupt the probe, so whichever takes the time first counts it. */
 static void end_missing(struct pms_site *site)
 {
-	u64 since = xchg(&site->counter.missing_since, 0);
+	u64 since = xchg(&pms_counter_site(site)->missing_since, 0);
 
 	if (since)
 		pms_site_throttled(site, max_t(s64, pms_now() - since, 0));
@@ -42,15 +41,16 @@ void pms_throttle_end(struct pms_site *site)
 /* Call this at each overflow, before it is counted. */
 void pms_throttle_update(struct pms_site *site, const struct perf_event *counter)
 {
+	struct pms_counter_site *own = pms_counter_site(site);
 	bool throttled = counter->hw.interrupts == PMS_THROTTLED;
 
-	/* Within one tick, a weighty software event can overflow again, still throttled. */
-	if (!throttled || counter->hw.interrupts_seq != site->counter.throttled_tick)
+	/* Within one tick, a software event that adds many at once can overflow while throttled. */
+	if (!throttled || counter->hw.interrupts_seq != own->throttled_tick)
 		pms_throttle_end(site);
 	if (throttled && !site->throttled) {
-		site->counter.throttled_tick = counter->hw.interrupts_seq;
-		site->counter.throttled_at = pms_now();
-		WRITE_ONCE(site->counter.throttled_firing, local_read(&site->fired) + 1);
+		own->throttled_tick = counter->hw.interrupts_seq;
+		own->throttled_at = pms_now();
+		WRITE_ONCE(own->throttled_firing, local_read(&site->fired) + 1);
 		begin_missing(site, current);
 		WRITE_ONCE(site->throttled, true);
 	}
@@ -63,17 +63,18 @@ void pms_throttle_update(struct pms_site *site, const struct perf_event *counter
  */
 void pms_throttle_spare_idle(struct pms_site *site, struct perf_event *counter)
 {
+	struct pms_counter_site *own = pms_counter_site(site);
 	u64 now = pms_now();
 
-	if (counter->hw.interrupts == PMS_THROTTLED || now < site->counter.next_idle_tick)
+	if (counter->hw.interrupts == PMS_THROTTLED || now < own->next_idle_tick)
 		return;
-	site->counter.next_idle_tick = now + TICK_NSEC;
+	own->next_idle_tick = now + TICK_NSEC;
 	counter->hw.interrupts = 0;
 }
 
-static bool is_silent_since_throttled(const struct pms_site *site)
+static bool is_silent_since_throttled(struct pms_site *site)
 {
-	long firing = READ_ONCE(site->counter.throttled_firing);
+	long firing = READ_ONCE(pms_counter_site(site)->throttled_firing);
 
 	return firing && firing == local_read(&site->fired);
 }
@@ -82,10 +83,11 @@ static bool is_silent_since_throttled(const struct pms_site *site)
 static void reopen_episode(void *data)
 {
 	struct pms_site *site = data;
+	struct pms_counter_site *own = pms_counter_site(site);
 
 	if (site->throttled || !is_silent_since_throttled(site))
 		return;
-	WRITE_ONCE(site->counter.missing_since, site->counter.throttled_at);
+	WRITE_ONCE(own->missing_since, own->throttled_at);
 	WRITE_ONCE(site->throttled, true);
 }
 
@@ -113,13 +115,13 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	const struct watch *watch = data;
-	struct pms_site *site = pms_run_site(watch->run, smp_processor_id(), watch->trigger_id);
+	struct pms_site *site = this_cpu_ptr(watch->sites);
 	const struct perf_event *counter;
 
 	if (likely(!READ_ONCE(site->throttled)))
 		return;
 	/* perf frees a counter only after a grace period. */
-	counter = READ_ONCE(site->counter.event);
+	counter = READ_ONCE(pms_counter_site(site)->event);
 	if (!counter || READ_ONCE(counter->hw.interrupts) != PMS_THROTTLED) {
 		pms_throttle_end(site);
 		return;
@@ -128,18 +130,17 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	begin_missing(site, next);
 }
 
-void *pms_throttle_watch(struct pms_run *run, const struct pms_trigger *trigger)
+void *pms_throttle_watch(struct pms_sites *sites, const struct pms_trigger *trigger)
 {
 	struct watch *watch;
 	int err;
 
-	if (run->filters[trigger->record.action - 1].kind == PMUSAMPLE_FILTER_NONE)
+	if (raw_cpu_ptr(pms_sites_of(sites, trigger->record.id))->filter.kind == PMUSAMPLE_FILTER_NONE)
 		return NULL;
-	watch = pms_alloc(&run->memory, sizeof(*watch));
+	watch = pms_alloc(sites->rings->memory, sizeof(*watch));
 	if (!watch)
 		return ERR_PTR(-ENOMEM);
-	watch->run = run;
-	watch->trigger_id = trigger->record.id;
+	watch->sites = pms_sites_of(sites, trigger->record.id);
 	err = pms_probe_register(&watch->probe, sched_switch, probe_switch, watch);
 	if (!err)
 		return watch;

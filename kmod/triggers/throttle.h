@@ -9,7 +9,8 @@
 
 #include <linux/perf_event.h>
 
-#include "sample/site.h"
+#include "sample/sites.h"
+#include "triggers/counter.h"
 
 /* What perf leaves in hw.interrupts, from the last overflow before it throttles. */
 #define PMS_THROTTLED (~0ULL)
@@ -29,7 +30,7 @@ void pms_throttle_spare_idle(struct pms_site *site, struct perf_event *counter);
 void pms_throttle_revive(struct pms_site *site, struct perf_event *counter);
 
 /* Context: may sleep. These are a trigger kind's start(), stop() and finish(). */
-void *pms_throttle_watch(struct pms_run *run, const struct pms_trigger *trigger);
+void *pms_throttle_watch(struct pms_sites *sites, const struct pms_trigger *trigger);
 void pms_throttle_unwatch(void *watch);
 void pms_throttle_free(void *watch);
 

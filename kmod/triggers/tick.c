@@ -6,9 +6,9 @@
 
 #include "triggers/tick.h"
 
-static u64 deadline(const struct pms_run *run, const struct pms_trigger *trigger, u64 tick)
+static u64 deadline(const struct pms_trigger *trigger, u64 origin, u64 tick)
 {
-	u64 origin = run->header.record.time, end = origin + tick * trigger->period;
+	u64 end = origin + tick * trigger->period;
 
 	if (!(trigger->event.flags & PMUSAMPLE_EVENT_JITTER))
 		return end;
@@ -18,23 +18,22 @@ static u64 deadline(const struct pms_run *run, const struct pms_trigger *trigger
 
 /**
  * pms_tick_next() - find the next tick
- * @run: the run
  * @trigger: of a kind that ticks
+ * @origin: when the run started
  * @tick: the last one, or 0; set to the next
  * @after: ticks up to this time are skipped
  *
  * Context: any.
  * Return: its time.
  */
-u64 pms_tick_next(const struct pms_run *run, const struct pms_trigger *trigger, u64 *tick,
-		  u64 after)
+u64 pms_tick_next(const struct pms_trigger *trigger, u64 origin, u64 *tick, u64 after)
 {
-	u64 passed = max_t(s64, after - run->header.record.time, 0) / trigger->period;
+	u64 passed = max_t(s64, after - origin, 0) / trigger->period;
 	u64 time;
 
 	*tick = max(*tick, passed);
 	do
-		time = deadline(run, trigger, ++*tick);
+		time = deadline(trigger, origin, ++*tick);
 	while (time <= after);
 	return time;
 }

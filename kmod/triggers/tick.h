@@ -3,9 +3,8 @@
 #ifndef PMS_TICK_H
 #define PMS_TICK_H
 
-#include "run/run.h"
+#include "config/trigger.h"
 
-u64 pms_tick_next(const struct pms_run *run, const struct pms_trigger *trigger, u64 *tick,
-		  u64 after);
+u64 pms_tick_next(const struct pms_trigger *trigger, u64 origin, u64 *tick, u64 after);
 
 #endif /* PMS_TICK_H */

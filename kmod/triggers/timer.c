@@ -1,22 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The timer trigger: a tick interrupts every CPU at once, and so pictures the machine. */
+/* The timer trigger: a tick interrupts every CPU at once, and so takes a snapshot of the machine. */
 
 #include <asm/irq_regs.h>
+#include <linux/hrtimer.h>
 
 #include "sample/sample.h"
+#include "triggers/kinds.h"
 #include "triggers/tick.h"
+
+/* @tick is the number of the next one. */
+struct timer_site {
+	struct pms_site site;
+	struct hrtimer hrtimer;
+	u64 tick;
+	bool armed;
+};
+
+static u64 next_tick(struct timer_site *timer, u64 after)
+{
+	return pms_tick_next(timer->site.trigger, timer->site.sites->rings->start_time, &timer->tick,
+			     after);
+}
 
 /* Context: a hard interrupt, also on PREEMPT_RT. */
 static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 {
-	struct pms_site *site = container_of(hrtimer, struct pms_site, timer.hrtimer);
-	u64 period = site->trigger->period, last = site->timer.tick;
+	struct timer_site *timer = container_of(hrtimer, struct timer_site, hrtimer);
+	struct pms_site *site = &timer->site;
+	u64 period = site->trigger->period, last = timer->tick;
 	struct pt_regs *regs = get_irq_regs();
 	long over_budget;
 	bool passes;
 	u64 after;
 
-	/* Its CPU went offline and handed it on. It is armed again if that returns. */
+	/* Its CPU went offline, and the timer was moved here. It is armed again if that CPU returns. */
 	if (site->cpu != smp_processor_id())
 		return HRTIMER_NORESTART;
 
@@ -32,40 +49,42 @@ static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 	/* Past the budget, even the interrupts stop. */
 	after = pms_now();
 	if (over_budget != local_read(&site->lost[PMUSAMPLE_LOST_BUDGET]))
-		after = max(after, READ_ONCE(site->ring->budget.resume));
-	hrtimer_set_expires(hrtimer,
-			    pms_tick_next(site->run, site->trigger, &site->timer.tick, after));
+		after = max(after, READ_ONCE(site->budget->resume));
+	hrtimer_set_expires(hrtimer, next_tick(timer, after));
 	/* Ticks that were skipped belong to the thread that held this one up. */
-	if (passes && site->timer.tick != last + 1)
-		pms_site_throttled(site, (site->timer.tick - last - 1) * period);
+	if (passes && timer->tick != last + 1)
+		pms_site_throttled(site, (timer->tick - last - 1) * period);
 	return HRTIMER_RESTART;
 }
 
 static void start_here(void *data)
 {
-	struct pms_site *site = data;
-	u64 time = pms_tick_next(site->run, site->trigger, &site->timer.tick, pms_now());
+	struct timer_site *timer = data;
 
-	hrtimer_start(&site->timer.hrtimer, time, HRTIMER_MODE_ABS_PINNED_HARD);
+	hrtimer_start(&timer->hrtimer, next_tick(timer, pms_now()), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 static int timer_arm(struct pms_site *site)
 {
-	hrtimer_setup(&site->timer.hrtimer, timer_expired, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_ABS_PINNED_HARD);
-	site->timer.armed = true;
-	return smp_call_function_single(site->cpu, start_here, site, true);
+	struct timer_site *timer = container_of(site, struct timer_site, site);
+
+	hrtimer_setup(&timer->hrtimer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
+	timer->armed = true;
+	return smp_call_function_single(site->cpu, start_here, timer, true);
 }
 
 static void timer_disarm(struct pms_site *site)
 {
-	if (site->timer.armed)
-		hrtimer_cancel(&site->timer.hrtimer);
-	site->timer.armed = false;
+	struct timer_site *timer = container_of(site, struct timer_site, site);
+
+	if (timer->armed)
+		hrtimer_cancel(&timer->hrtimer);
+	timer->armed = false;
 }
 
 const struct pms_trigger_kind pms_timer_kind = {
-	.refused_samplers = PMUSAMPLE_SAMPLER(BRANCHES),
+	.lacks = PMS_SAMPLER_NEEDS_PMU,
+	.site_size = sizeof(struct timer_site),
 	.min_period = PMUSAMPLE_MIN_CLOCK_PERIOD,
 	.ticks = true,
 	.signals = true,

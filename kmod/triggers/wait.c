@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The wait trigger. A wait lasts from the switch away from a blocked thread to
- * the switch back. That runs in the outgoing thread, so it leaves the sample to
- * an interrupt, which arrives in the incoming one, still inside its wait.
+ * The wait trigger. A wait lasts from the context switch away from a blocked thread to
+ * the switch back. The probe on the second switch runs in the outgoing thread, so it
+ * queues an interrupt. That arrives in the thread that waited, which is still inside the
+ * call that blocked, and takes the sample.
  */
 
 #include <trace/events/sched.h>
@@ -12,34 +13,44 @@
 #include "base/task.h"
 #include "base/thread_table.h"
 #include "sample/sample.h"
+#include "triggers/kinds.h"
 
 /* The words of a blocked thread's entry. */
 enum { BLOCKED_SINCE, BLOCKED_STATE, BLOCKED_WORDS };
 
 struct waits {
-	struct pms_run *run;
-	const struct pms_trigger *trigger;
+	struct pms_site __percpu *sites;
 	struct pms_thread_table *blocked;
 	struct pms_probe probe;
 };
 
-static struct pms_site *site_of(const struct waits *waits, unsigned int cpu)
+/* While @task is set, @work is on its way to sample a wait of that thread's, which has ended. */
+struct wait_site {
+	struct pms_site site;
+	struct irq_work work;
+	struct task_struct *task;
+	u64 since;
+	u64 duration;
+	u8 state;
+};
+
+static struct wait_site *wait_site_on(const struct waits *waits, unsigned int cpu)
 {
-	return pms_run_site(waits->run, cpu, waits->trigger->record.id);
+	return container_of(per_cpu_ptr(waits->sites, cpu), struct wait_site, site);
 }
 
 /* Context: a hard interrupt, or a CPU on its way down. */
 static void sample_resumed(struct irq_work *work)
 {
-	struct pms_site *site = container_of(work, struct pms_site, wait.work);
-	struct pt_regs *regs = site->wait.task == current ? pms_arch_irq_regs() : NULL;
+	struct wait_site *wait = container_of(work, struct wait_site, work);
+	struct pms_site *site = &wait->site;
+	struct pt_regs *regs = wait->task == current ? pms_arch_irq_regs() : NULL;
 
 	if (regs && !user_mode(regs))
-		pms_sample_take_observed(site, regs, site->wait.duration, site->wait.since,
-					 site->wait.state);
+		pms_sample_take_observed(site, regs, wait->duration, wait->since, wait->state);
 	else
 		pms_site_lose(site, PMUSAMPLE_LOST_GONE, pms_now());
-	site->wait.task = NULL;
+	wait->task = NULL;
 }
 
 static void note_blocked(struct waits *waits, struct pms_site *site, unsigned int state)
@@ -50,7 +61,7 @@ static void note_blocked(struct waits *waits, struct pms_site *site, unsigned in
 		entry[BLOCKED_SINCE] = pms_now();
 		entry[BLOCKED_STATE] = pms_task_state(state);
 	} else if (site->trigger) {
-		/* It cannot be timed, so it may have been long. */
+		/* This wait cannot be timed. It may turn out long, so count it as lost. */
 		pms_site_fire(site);
 		pms_site_lose(site, PMUSAMPLE_LOST_FULL, pms_now());
 	}
@@ -58,20 +69,21 @@ static void note_blocked(struct waits *waits, struct pms_site *site, unsigned in
 
 static void note_resumed(struct pms_site *site, struct task_struct *task, const u64 *entry)
 {
+	struct wait_site *wait = container_of(site, struct wait_site, site);
 	u64 now = pms_now();
 	s64 duration = now - entry[BLOCKED_SINCE];
 
 	if (duration <= (s64)site->trigger->period || !pms_site_fire_for(site, task))
 		return;
-	if (site->wait.task) {
+	if (wait->task) {
 		pms_site_lose(site, PMUSAMPLE_LOST_BUSY, now);
 		return;
 	}
-	site->wait.task = task;
-	site->wait.since = entry[BLOCKED_SINCE];
-	site->wait.duration = duration;
-	site->wait.state = entry[BLOCKED_STATE];
-	irq_work_queue(&site->wait.work);
+	wait->task = task;
+	wait->since = entry[BLOCKED_SINCE];
+	wait->duration = duration;
+	wait->state = entry[BLOCKED_STATE];
+	irq_work_queue(&wait->work);
 	pms_arch_hasten_irq_work();
 }
 
@@ -80,8 +92,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct waits *waits = data;
-	const struct pms_filter *filter = &waits->run->filters[waits->trigger->record.action - 1];
-	struct pms_site *site = site_of(waits, smp_processor_id());
+	struct pms_site *site = this_cpu_ptr(waits->sites);
 	const u64 *entry = pms_thread_table_find(waits->blocked, next);
 
 	if (entry) {
@@ -92,7 +103,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 	/* A pending signal leaves a thread runnable, whatever it had meant to do. */
 	if (!preempt && prev_state && !(prev_state & TASK_DEAD) && !task_is_running(prev) &&
-	    pms_filter_passes(filter, prev))
+	    pms_filter_passes(&site->filter, prev))
 		note_blocked(waits, site, prev_state);
 }
 
@@ -102,25 +113,24 @@ static void wait_finish(void *state)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(&site_of(waits, cpu)->wait.work);
+		irq_work_sync(&wait_site_on(waits, cpu)->work);
 	pms_thread_table_free(waits->blocked);
 	pms_free(waits);
 }
 
-static void *wait_start(struct pms_run *run, const struct pms_trigger *trigger)
+static void *wait_start(struct pms_sites *sites, const struct pms_trigger *trigger)
 {
-	struct waits *waits = pms_alloc(&run->memory, sizeof(*waits));
+	struct waits *waits = pms_alloc(sites->rings->memory, sizeof(*waits));
 	unsigned int cpu;
 	int err;
 
 	if (!waits)
 		return ERR_PTR(-ENOMEM);
-	waits->run = run;
-	waits->trigger = trigger;
+	waits->sites = pms_sites_of(sites, trigger->record.id);
 	for_each_possible_cpu(cpu)
-		site_of(waits, cpu)->wait.work = IRQ_WORK_INIT_HARD(sample_resumed);
+		wait_site_on(waits, cpu)->work = IRQ_WORK_INIT_HARD(sample_resumed);
 
-	waits->blocked = pms_thread_table_alloc(&run->memory, BLOCKED_WORDS);
+	waits->blocked = pms_thread_table_alloc(sites->rings->memory, BLOCKED_WORDS);
 	err = waits->blocked ? pms_probe_register(&waits->probe, sched_switch, probe_switch, waits) :
 			       -ENOMEM;
 	if (err) {
@@ -136,7 +146,8 @@ static void wait_stop(void *state)
 }
 
 const struct pms_trigger_kind pms_wait_kind = {
-	.refused_samplers = PMUSAMPLE_SAMPLER(BRANCHES) | PMUSAMPLE_SAMPLER(REGS),
+	.lacks = PMS_SAMPLER_NEEDS_PMU | PMS_SAMPLER_NEEDS_REGS,
+	.site_size = sizeof(struct wait_site),
 	.min_period = PMUSAMPLE_MIN_WAIT_PERIOD,
 	.start = wait_start,
 	.stop = wait_stop,

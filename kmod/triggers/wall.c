@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The wall trigger. At each tick a kernel thread passes over all threads. The
- * tick itself samples the one that the pass is about to preempt, an interrupt
- * those that are running elsewhere, and the pass reads the rest where they lie.
- * It takes no lock of theirs and never faults, so none can hold it up.
+ * The wall trigger. At each tick a kernel thread makes a pass over all threads. The
+ * tick's interrupt samples the thread that the pass is about to preempt, and an IPI
+ * samples each that is running on another CPU. The pass reads the rest from their saved
+ * state. It takes no lock of theirs and never faults, so none of them can hold it up.
  *
  * A pass stands for every tick since the last one, so a thread's samples add up
  * to the time that passed, however slow the passes are. A stop lets the pass end.
@@ -17,19 +17,18 @@
 #include <linux/uaccess.h>
 
 #include "arch/arch.h"
-#include "base/shared.h"
+#include "base/refuse.h"
 #include "base/task.h"
 #include "sample/path.h"
+#include "triggers/kinds.h"
 #include "triggers/roster.h"
 #include "triggers/tick.h"
 
-/* So many threads are visited between two charges to the budget. */
+/* Threads that are visited between two charges to the budget. */
 #define BATCH 32
 
 /* How often to start over with a thread that runs while the pass waits. */
 #define RETRIES 2
-
-#define MEMORY_SAMPLERS (PMUSAMPLE_SAMPLER(MEM) | PMUSAMPLE_SAMPLER(SYSMEM))
 
 /* How long a stop waits for the passes in all, and each time for a reader to make room. */
 #define STOP_PATIENCE	(2 * NSEC_PER_SEC)
@@ -37,7 +36,8 @@
 
 /**
  * struct wall - one wall trigger in a run
- * @run: the run
+ * @rings: the run's
+ * @sites: the trigger's
  * @trigger: the trigger
  * @repeats: a thread that has not run gets repeats of its last sample
  * @thread: makes the passes
@@ -54,7 +54,8 @@
  * @roster: the threads of this pass
  */
 struct wall {
-	struct pms_run *run;
+	struct pms_rings *rings;
+	struct pms_site __percpu *sites;
 	const struct pms_trigger *trigger;
 	bool repeats;
 	struct task_struct *thread;
@@ -73,7 +74,7 @@ struct wall {
 
 static struct pms_site *site_on(const struct wall *wall, unsigned int cpu)
 {
-	return pms_run_site(wall->run, cpu, wall->trigger->record.id);
+	return per_cpu_ptr(wall->sites, cpu);
 }
 
 /* Context: on the site's CPU, or anywhere for a hint. */
@@ -81,8 +82,8 @@ static bool has_room(const struct pms_site *site)
 {
 	const struct pms_lane *lane = &site->ring->lanes[PMS_LANE_IRQ];
 
-	return site->run->flight ||
-	       pms_lane_used(lane) + site->sample_size + PMS_NOTES_SIZE <= lane->size;
+	return pms_lane_used(lane) + site->sample_size + PMS_REPORTS_SIZE <= lane->size ||
+	       site->sites->rings->flight.enabled;
 }
 
 /* The ticks of this pass in which the thread has existed. */
@@ -94,10 +95,10 @@ static u64 ticks_of(const struct wall *wall, const struct task_struct *task)
 		   max_t(s64, wall->pass_time - task->start_time, 0) / wall->trigger->period + 1);
 }
 
-/* False if it is left for the pass, which can wait. Context: a hard interrupt. */
+/* False if there is no room: the pass, which can wait, must then do it. Context: a hard interrupt. */
 static bool sample_current(struct wall *wall, struct pt_regs *regs, u64 ticks)
 {
-	struct pms_site *site = site_on(wall, smp_processor_id());
+	struct pms_site *site = this_cpu_ptr(wall->sites);
 
 	if (!regs || !has_room(site))
 		return false;
@@ -128,7 +129,7 @@ static void give_back_mm(struct wall *wall)
 	wall->mm = NULL;
 }
 
-/* Take on a thread's memory. False if it has none. */
+/* Switch to a thread's address space. False if it has none. */
 static bool borrow_mm(struct wall *wall, struct task_struct *task)
 {
 	if (!pms_task_has_user_side(task) || task->in_execve)
@@ -149,10 +150,10 @@ static void give_up(struct wall *wall, enum pmusample_lost_reason reason)
 	wall->gave_up = true;
 }
 
-/* Pay for the work so far, and sleep off any debt. */
+/* Charge the budget for the work so far, and sleep while it is overspent. */
 static void keep_budget(struct wall *wall)
 {
-	struct pms_budget *budget = &wall->run->rings[get_cpu()]->budget;
+	struct pms_budget *budget = site_on(wall, get_cpu())->budget;
 	u64 now = pms_now(), resume;
 
 	pms_budget_charge(budget, wall->charged_until, max_t(s64, now - wall->charged_until, 0));
@@ -177,15 +178,15 @@ static void keep_budget(struct wall *wall)
 static void wait_for_room(struct wall *wall, unsigned int cpu)
 {
 	struct pms_site *site = site_on(wall, cpu);
-	struct pms_run *run = wall->run;
+	struct pms_rings *rings = wall->rings;
 
 	give_back_mm(wall);
 	keep_budget(wall);
-	pms_worker_wake_reader(run);
+	pms_rings_wake_reader(rings);
 	if (!kthread_should_stop())
-		wait_event_idle_timeout(run->room_wait, has_room(site) || kthread_should_stop(), HZ);
-	else if (!READ_ONCE(run->reading) ||
-		 !wait_event_idle_timeout(run->room_wait, has_room(site), READER_PATIENCE))
+		wait_event_idle_timeout(rings->room_wait, has_room(site) || kthread_should_stop(), HZ);
+	else if (!READ_ONCE(rings->reading) ||
+		 !wait_event_idle_timeout(rings->room_wait, has_room(site), READER_PATIENCE))
 		give_up(wall, PMUSAMPLE_LOST_FULL);
 	wall->charged_until = pms_now();
 }
@@ -197,7 +198,7 @@ static struct pms_site *enter_site(struct wall *wall)
 		struct pms_site *site;
 
 		local_irq_disable();
-		site = site_on(wall, smp_processor_id());
+		site = this_cpu_ptr(wall->sites);
 		if (likely(has_room(site)))
 			return site;
 		local_irq_enable();
@@ -211,7 +212,7 @@ static void count_lost(struct wall *wall, enum pmusample_lost_reason reason)
 	struct pms_site *site;
 
 	local_irq_disable();
-	site = site_on(wall, smp_processor_id());
+	site = this_cpu_ptr(wall->sites);
 	pms_site_fire(site);
 	pms_site_lose(site, reason, wall->charged_until);
 	local_irq_enable();
@@ -256,8 +257,8 @@ static unsigned long switches_of(const struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-/* Whether what was read of a thread since it had made @switches is all of one moment. */
-static bool lay_still(const struct task_struct *task, unsigned long switches)
+/* Whether a thread has stayed off the CPU since it had made @switches, so that reads of it agree. */
+static bool has_not_run(const struct task_struct *task, unsigned long switches)
 {
 	smp_rmb(); /* after what has been read of it */
 	/* Pairs with finish_task(), which comes after the switch is counted. */
@@ -273,7 +274,7 @@ static bool fits_repeats(const struct pms_site *site, u64 ticks)
 	return ticks * sizeof(struct pmusample_repeat_record) <= site->sample_size;
 }
 
-/* Commit so many repeats. The slot has room for them, and its firing has been counted. */
+/* Commit @count repeats. The slot has room for them, and its firing has been counted. */
 static void commit_repeats(struct pms_slot *slot, struct pms_site *site,
 			   const struct pms_roster_entry *thread, u64 count)
 {
@@ -317,7 +318,7 @@ static noinline void fill_sleeper(struct wall *wall, struct pms_slot *slot, stru
 /* Whether the thread's last full sample is in the stream that is being written. */
 static bool is_repeatable(const struct wall *wall, const struct pms_roster_entry *thread)
 {
-	return thread->sampled_at > READ_ONCE(wall->run->stream_begin);
+	return thread->sampled_at > READ_ONCE(wall->rings->stream_begin);
 }
 
 /*
@@ -337,7 +338,7 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 	struct pms_slot slot;
 
 	if (switches != thread->switches || state != thread->state || cgroups != thread->cgroups ||
-	    (unlikely(ticks > 1) && !fits_repeats(site_on(wall, raw_smp_processor_id()), ticks)))
+	    (unlikely(ticks > 1) && !fits_repeats(raw_cpu_ptr(wall->sites), ticks)))
 		thread->sampled_at = 0;
 	do {
 		repeat = is_repeatable(wall, thread);
@@ -345,14 +346,14 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 		site = enter_site(wall);
 		if (!site)
 			return 0;
-		/* Waiting for room gives the memory back, and can outlast the stream. */
+		/* While it waited for room, it gave the address space back, and a new stream may have begun. */
 		if (repeat ? is_repeatable(wall, thread) : !has_mm || wall->mm)
 			break;
 		local_irq_enable();
 	} while (true);
 
-	/* Before the stacks too: a switch is counted before its context is saved. */
-	saved = lay_still(task, switches);
+	/* Check before reading its stacks too: a switch is counted before the registers are saved. */
+	saved = has_not_run(task, switches);
 	if ((!saved && may_retry) || READ_ONCE(task->exit_state)) {
 		local_irq_enable();
 		return 0;
@@ -370,7 +371,7 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 
 		if (saved)
 			fill_sleeper(wall, &slot, site, task, has_mm, state, weight);
-		saved = saved && lay_still(task, switches);
+		saved = saved && has_not_run(task, switches);
 		if (saved) {
 			pms_slot_commit(&slot, site);
 			ticks = weight;
@@ -409,9 +410,9 @@ static void visit(struct wall *wall, struct pms_roster_entry *thread)
 }
 
 /* List the threads of this pass, and put the others in the books. */
-static void call_roll(struct wall *wall)
+static void list_threads(struct wall *wall)
 {
-	const struct pms_filter *filter = &wall->run->filters[wall->trigger->record.action - 1];
+	const struct pms_filter *filter = &raw_cpu_ptr(wall->sites)->filter;
 	struct pms_roster *roster = &wall->roster;
 	struct pms_site *site;
 
@@ -420,7 +421,7 @@ static void call_roll(struct wall *wall)
 		keep_budget(wall);
 
 	local_irq_disable();
-	site = site_on(wall, smp_processor_id());
+	site = this_cpu_ptr(wall->sites);
 	local_add(roster->filtered, &site->fired);
 	local_add(roster->filtered, &site->filtered[PMUSAMPLE_FILTERED_TASK]);
 	local_irq_enable();
@@ -438,7 +439,7 @@ static void pass(struct wall *wall)
 	struct pms_roster_entry *threads;
 
 	wall->charged_until = pms_now();
-	call_roll(wall);
+	list_threads(wall);
 	threads = wall->roster.now.entries;
 	count = wall->roster.now.count;
 	batches = DIV_ROUND_UP(count, BATCH);
@@ -481,7 +482,7 @@ static int wall_thread(void *data)
 
 	do {
 		last = tick;
-		wall->pass_time = pms_tick_next(wall->run, wall->trigger, &tick, pms_now());
+		wall->pass_time = pms_tick_next(wall->trigger, wall->rings->start_time, &tick, pms_now());
 		wall->ticks = tick - last;
 		stopping = kthread_should_stop();
 		if (!wait_for_tick(wall)) {
@@ -493,7 +494,7 @@ static int wall_thread(void *data)
 		}
 		if (last && wall->ticks > 1) {
 			local_irq_disable();
-			pms_site_throttled(site_on(wall, smp_processor_id()),
+			pms_site_throttled(this_cpu_ptr(wall->sites),
 					   (wall->ticks - 1) * wall->trigger->period);
 			local_irq_enable();
 		}
@@ -502,10 +503,9 @@ static int wall_thread(void *data)
 	return 0;
 }
 
-static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
+static void *wall_start(struct pms_sites *sites, const struct pms_trigger *trigger)
 {
-	const struct pms_action *action = run->config.actions[trigger->record.action - 1];
-	struct wall *wall = pms_alloc(&run->memory, sizeof(*wall));
+	struct wall *wall = pms_alloc(sites->rings->memory, sizeof(*wall));
 	struct task_struct *thread;
 
 	if (!wall)
@@ -515,15 +515,18 @@ static void *wall_start(struct pms_run *run, const struct pms_trigger *trigger)
 		pms_free(wall);
 		return ERR_CAST(thread);
 	}
-	wall->run = run;
+	wall->rings = sites->rings;
+	wall->sites = pms_sites_of(sites, trigger->record.id);
 	wall->trigger = trigger;
 	wall->thread = thread;
-	/* A flight recorder overwrites what a repeat refers to. Memory changes under a sleeper. */
-	wall->repeats = !run->flight && !(action->record.samplers & MEMORY_SAMPLERS);
+	/* A flight recorder could overwrite the sample that a repeat refers to. */
+	wall->repeats = !sites->rings->flight.enabled &&
+			!(raw_cpu_ptr(wall->sites)->action->record.samplers &
+			  pms_samplers_with(PMS_SAMPLER_CHANGES_IN_SLEEP));
 	wall->deadline = U64_MAX;
-	wall->roster.memory = &run->memory;
+	wall->roster.memory = sites->rings->memory;
 	hrtimer_setup(&wall->timer, wall_ticked, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	/* A pass that waited its turn would see only the moments when a CPU came free. */
+	/* At normal priority, a pass would see the machine only at moments when a CPU came free. */
 	sched_set_fifo_low(thread);
 	wake_up_process(thread);
 	return wall;
@@ -556,8 +559,7 @@ static int wall_check(const struct pms_trigger *trigger, const struct pms_action
 }
 
 const struct pms_trigger_kind pms_wall_kind = {
-	.refused_samplers = PMUSAMPLE_SAMPLER(BRANCHES) | PMUSAMPLE_SAMPLER(REGS) |
-			    PMUSAMPLE_SAMPLER(COUNTERS) | PMUSAMPLE_SAMPLER(THREAD_COUNTERS),
+	.lacks = PMS_SAMPLER_NEEDS_PMU | PMS_SAMPLER_NEEDS_REGS | PMS_SAMPLER_NEEDS_CURRENT,
 	.min_period = PMUSAMPLE_MIN_WALL_PERIOD,
 	.ticks = true,
 	.check = wall_check,

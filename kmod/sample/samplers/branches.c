@@ -19,7 +19,7 @@ static struct pmusample_branch convert(const struct perf_branch_entry *entry)
 	};
 }
 
-void *pms_sample_branches(void *at, const struct pms_sample *sample)
+static void *sample_branches(void *at, const struct pms_sample *sample)
 {
 	const struct perf_sample_data *data = sample->data;
 	struct pmusample_branches_section *branches = at;
@@ -34,3 +34,11 @@ void *pms_sample_branches(void *at, const struct pms_sample *sample)
 	branches->section.count = count;
 	return branches->entries + count;
 }
+
+const struct pms_sampler pms_branches_sampler = {
+	.name = "branches",
+	.sample = sample_branches,
+	.size = sizeof(struct pmusample_branches_section) +
+		PMUSAMPLE_MAX_BRANCHES * sizeof(struct pmusample_branch),
+	.traits = PMS_SAMPLER_NEEDS_PMU,
+};

@@ -6,7 +6,7 @@
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
 
-/* One frame more than fits tells a stack that was cut from one that just fits. */
+/* This asks for one frame too many, to tell a stack that is cut from one that just fits. */
 static u16 walk_sleeper(struct pms_walk *walk, struct task_struct *task)
 {
 	unsigned int depth = walk->limit - walk->next;
@@ -31,7 +31,7 @@ static noinline void *sample_slowly(struct pmusample_stack_section *stack,
 	return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, valid);
 }
 
-void *pms_sample_kstack(void *at, const struct pms_sample *sample)
+static void *sample_kstack(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_stack_section *stack = at;
 	struct pt_regs *regs = sample->regs;
@@ -46,3 +46,15 @@ void *pms_sample_kstack(void *at, const struct pms_sample *sample)
 		return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
 	return sample_slowly(stack, sample);
 }
+
+static u32 kstack_room(const struct pms_action *action, unsigned int nr_counters)
+{
+	return (action->record.kstack_depth + PMS_KSTACK_SCRATCH) * sizeof(u64);
+}
+
+const struct pms_sampler pms_kstack_sampler = {
+	.name = "kstack",
+	.sample = sample_kstack,
+	.size = sizeof(struct pmusample_stack_section),
+	.room = kstack_room,
+};

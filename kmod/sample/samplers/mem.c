@@ -5,7 +5,7 @@
 
 #include "sample/samplers/samplers.h"
 
-void *pms_sample_mem(void *at, const struct pms_sample *sample)
+static void *sample_mem(void *at, const struct pms_sample *sample)
 {
 	const struct task_struct *task = sample->task;
 	bool has_mm = sample->regs ? !(task->flags & PF_KTHREAD) : !!sample->sleeper_regs;
@@ -27,3 +27,10 @@ void *pms_sample_mem(void *at, const struct pms_sample *sample)
 	}
 	return mem + 1;
 }
+
+const struct pms_sampler pms_mem_sampler = {
+	.name = "mem",
+	.sample = sample_mem,
+	.size = sizeof(struct pmusample_mem_section),
+	.traits = PMS_SAMPLER_CHANGES_IN_SLEEP,
+};

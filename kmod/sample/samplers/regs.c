@@ -4,7 +4,7 @@
 #include "arch/arch.h"
 #include "sample/site.h"
 
-void *pms_sample_regs(void *at, const struct pms_sample *sample)
+static void *sample_regs(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_regs_section *section = at;
 	struct pt_regs *regs = sample->regs;
@@ -27,3 +27,11 @@ void *pms_sample_regs(void *at, const struct pms_sample *sample)
 	section->section.info = user_mode(regs) && pms_arch_is_32bit(regs) ? PMUSAMPLE_REGS_32BIT : 0;
 	return section->values + PMS_ARCH_ALL_REGS;
 }
+
+const struct pms_sampler pms_regs_sampler = {
+	.name = "regs",
+	.sample = sample_regs,
+	.size = sizeof(struct pmusample_regs_section) + PMS_ARCH_ALL_REGS * sizeof(u64),
+	.traits = PMS_SAMPLER_NEEDS_REGS,
+	.lockdown_hides = "the registers",
+};

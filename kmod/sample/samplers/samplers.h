@@ -13,8 +13,7 @@
 #include "arch/arch.h"
 #include "base/task.h"
 #include "config/action.h"
-
-#define PMS_MAX_SAMPLERS PMUSAMPLE_SECTION_STACKCOPY
+#include "sample/samplers/list.h"
 
 #define PMS_SECTION(name, size, valid_fields) \
 	{ .type = PMUSAMPLE_SECTION_##name, .length = (size), .valid = (valid_fields) }
@@ -27,9 +26,9 @@ struct pms_site;
  * @site: whose trigger fired
  * @task: the current thread, or for wall one that is not running
  * @regs: at the interrupt; NULL if @task is not running
- * @data: with @regs: from perf, or NULL
- * @sleeper_regs: without @regs: a copy of @task's user registers, and then its
- *	memory is the current thread's; or NULL
+ * @data: if there are @regs: perf's data about the overflow, or NULL
+ * @sleeper_regs: otherwise: a copy of @task's user registers, or NULL. If it is set,
+ *	the current thread has borrowed @task's address space
  */
 struct pms_sample {
 	const struct pms_site *site;
@@ -43,18 +42,39 @@ struct pms_sample {
 
 typedef void *(*pms_sampler_fn)(void *at, const struct pms_sample *sample);
 
-void *pms_sample_thread(void *at, const struct pms_sample *sample);
-void *pms_sample_task(void *at, const struct pms_sample *sample);
-void *pms_sample_kstack(void *at, const struct pms_sample *sample);
-void *pms_sample_ustack(void *at, const struct pms_sample *sample);
-void *pms_sample_sched(void *at, const struct pms_sample *sample);
-void *pms_sample_mem(void *at, const struct pms_sample *sample);
-void *pms_sample_sysmem(void *at, const struct pms_sample *sample);
-void *pms_sample_counters(void *at, const struct pms_sample *sample);
-void *pms_sample_thread_counters(void *at, const struct pms_sample *sample);
-void *pms_sample_branches(void *at, const struct pms_sample *sample);
-void *pms_sample_regs(void *at, const struct pms_sample *sample);
-void *pms_sample_stackcopy(void *at, const struct pms_sample *sample);
+/* What sets a sampler apart. The first three are needs that some kinds of trigger cannot meet. */
+enum pms_sampler_trait {
+	PMS_SAMPLER_NEEDS_PMU		= BIT(0),	/* data from a PMU's overflow */
+	PMS_SAMPLER_NEEDS_REGS		= BIT(1),	/* the registers at the moment sampled */
+	PMS_SAMPLER_NEEDS_CURRENT	= BIT(2),	/* the thread is running on this CPU */
+	PMS_SAMPLER_READS_COUNTERS	= BIT(3),	/* the run must have counters */
+	PMS_SAMPLER_READS_THREAD_TOTALS	= BIT(4),	/* and keep their totals for each thread */
+	PMS_SAMPLER_CHANGES_IN_SLEEP	= BIT(5),	/* so wall may not repeat an earlier sample */
+};
+
+/**
+ * struct pms_sampler - the description of a sampler, in its own file
+ * @name: for messages
+ * @sample: writes its section
+ * @size: the most bytes that the section can take, less what @room adds
+ * @room: optional; the further bytes that an action's options call for
+ * @traits: &enum pms_sampler_trait
+ * @lockdown_hides: optional; what it shows that a kernel in lockdown must not
+ */
+struct pms_sampler {
+	const char *name;
+	pms_sampler_fn sample;
+	u32 size;
+	u32 (*room)(const struct pms_action *action, unsigned int nr_counters);
+	u32 traits;
+	const char *lockdown_hides;
+};
+
+#define PMS_DECLARE_SAMPLER(number, description) extern const struct pms_sampler description;
+PMS_SAMPLERS(PMS_DECLARE_SAMPLER)
+
+#define PMS_COUNT_SAMPLER(number, description) PMS_SAMPLER_ROW_##number,
+enum { PMS_SAMPLERS(PMS_COUNT_SAMPLER) PMS_NR_SAMPLERS };
 
 /* The thread's user registers, or NULL if they describe no memory that can be read. */
 static __always_inline struct pt_regs *pms_sample_user_regs(const struct pms_sample *sample)
@@ -71,16 +91,18 @@ static __always_inline struct pt_regs *pms_sample_user_regs(const struct pms_sam
 }
 
 /*
- * Whether user memory is someone else's, although there are user registers. A
- * switch loads the next address space some time before it changes current.
+ * Whether the loaded address space is another process's. A context switch loads the
+ * next one some time before it changes current.
  */
 static __always_inline bool pms_sample_in_switch(const struct pms_sample *sample)
 {
 	return sample->regs && !user_mode(sample->regs) && pms_arch_foreign_mm(sample->regs);
 }
 
-/* table.c. Context: any. */
+/* table.c. A set of samplers has the bit PMUSAMPLE_SAMPLER() of each. Context: may sleep. */
 u64 pms_samplers_known(void);
+u64 pms_samplers_with(u32 traits);
+int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack);
 const char *pms_sampler_name(unsigned int number);
 void pms_samplers_select(pms_sampler_fn *list, u64 samplers);
 u32 pms_samplers_size(const struct pms_action *action, unsigned int nr_counters);

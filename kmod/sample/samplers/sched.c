@@ -3,7 +3,7 @@
 
 #include "sample/samplers/samplers.h"
 
-void *pms_sample_sched(void *at, const struct pms_sample *sample)
+static void *sample_sched(void *at, const struct pms_sample *sample)
 {
 	const struct task_struct *task = sample->task;
 	struct pmusample_sched_section *sched = at;
@@ -28,3 +28,9 @@ void *pms_sample_sched(void *at, const struct pms_sample *sample)
 #endif
 	return sched + 1;
 }
+
+const struct pms_sampler pms_sched_sampler = {
+	.name = "sched",
+	.sample = sample_sched,
+	.size = sizeof(struct pmusample_sched_section),
+};

@@ -21,7 +21,7 @@ static size_t copy_stack(void *to, unsigned long address, size_t size)
 	return copied;
 }
 
-void *pms_sample_stackcopy(void *at, const struct pms_sample *sample)
+static void *sample_stackcopy(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_stackcopy_section *copy = at;
 	struct pt_regs *regs = pms_sample_user_regs(sample);
@@ -45,3 +45,15 @@ void *pms_sample_stackcopy(void *at, const struct pms_sample *sample)
 	copy->section.count = PMS_ARCH_REGS;
 	return bytes + copy->size;
 }
+
+static u32 stackcopy_room(const struct pms_action *action, unsigned int nr_counters)
+{
+	return action->record.stackcopy_size;
+}
+
+const struct pms_sampler pms_stackcopy_sampler = {
+	.name = "stackcopy",
+	.sample = sample_stackcopy,
+	.size = sizeof(struct pmusample_stackcopy_section) + PMS_ARCH_REGS * sizeof(u64),
+	.room = stackcopy_room,
+};

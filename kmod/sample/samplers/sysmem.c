@@ -6,7 +6,7 @@
 
 #include "sample/samplers/samplers.h"
 
-void *pms_sample_sysmem(void *at, const struct pms_sample *sample)
+static void *sample_sysmem(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_sysmem_section *sysmem = at;
 
@@ -20,3 +20,10 @@ void *pms_sample_sysmem(void *at, const struct pms_sample *sample)
 	};
 	return sysmem + 1;
 }
+
+const struct pms_sampler pms_sysmem_sampler = {
+	.name = "sysmem",
+	.sample = sample_sysmem,
+	.size = sizeof(struct pmusample_sysmem_section),
+	.traits = PMS_SAMPLER_CHANGES_IN_SLEEP,
+};

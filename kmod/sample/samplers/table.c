@@ -1,89 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of samplers. */
+/* The samplers by number, and what follows from their descriptions. */
 
-#include "arch/arch.h"
+#include <linux/security.h>
+
+#include "base/refuse.h"
 #include "sample/samplers/samplers.h"
 
-#define FIXED(name) sizeof(struct pmusample_##name##_section)
+#define SAMPLER_ROW(number, description) [PMUSAMPLE_SECTION_##number] = &(description),
 
-static u32 kstack_room(const struct pms_action *action, unsigned int nr_counters)
-{
-	return (action->record.kstack_depth + PMS_KSTACK_SCRATCH) * sizeof(u64);
-}
+static const struct pms_sampler *const table[] = { PMS_SAMPLERS(SAMPLER_ROW) };
 
-static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)
-{
-	return (action->record.ustack_depth + PMS_USTACK_SCRATCH) * sizeof(u64);
-}
-
-static u32 counters_room(const struct pms_action *action, unsigned int nr_counters)
-{
-	return nr_counters * sizeof(u64);
-}
-
-static u32 stackcopy_room(const struct pms_action *action, unsigned int nr_counters)
-{
-	return action->record.stackcopy_size;
-}
-
-/* A section takes at most its size, and what its room function adds for an action. */
-static const struct sampler {
-	const char *name;
-	pms_sampler_fn sample;
-	u32 size;
-	u32 (*room)(const struct pms_action *action, unsigned int nr_counters);
-} table[PMS_MAX_SAMPLERS + 1] = {
-	[PMUSAMPLE_SECTION_THREAD] = { "thread", pms_sample_thread, FIXED(thread) },
-	[PMUSAMPLE_SECTION_TASK] = { "task", pms_sample_task, FIXED(task) },
-	[PMUSAMPLE_SECTION_KSTACK] = { "kstack", pms_sample_kstack, FIXED(stack), kstack_room },
-	[PMUSAMPLE_SECTION_USTACK] = { "ustack", pms_sample_ustack, FIXED(stack), ustack_room },
-	[PMUSAMPLE_SECTION_SCHED] = { "sched", pms_sample_sched, FIXED(sched) },
-	[PMUSAMPLE_SECTION_MEM] = { "mem", pms_sample_mem, FIXED(mem) },
-	[PMUSAMPLE_SECTION_SYSMEM] = { "sysmem", pms_sample_sysmem, FIXED(sysmem) },
-	[PMUSAMPLE_SECTION_COUNTERS] = {
-		"counters", pms_sample_counters, FIXED(counters), counters_room },
-	[PMUSAMPLE_SECTION_THREAD_COUNTERS] = {
-		"thread-counters", pms_sample_thread_counters, FIXED(counters), counters_room },
-	[PMUSAMPLE_SECTION_BRANCHES] = {
-		"branches", pms_sample_branches,
-		FIXED(branches) + PMUSAMPLE_MAX_BRANCHES * sizeof(struct pmusample_branch) },
-	[PMUSAMPLE_SECTION_REGS] = {
-		"regs", pms_sample_regs, FIXED(regs) + PMS_ARCH_ALL_REGS * sizeof(u64) },
-	[PMUSAMPLE_SECTION_STACKCOPY] = {
-		"stackcopy", pms_sample_stackcopy,
-		FIXED(stackcopy) + PMS_ARCH_REGS * sizeof(u64), stackcopy_room },
-};
+#define for_each_sampler(number, set) \
+	for ((number) = 1; (number) < ARRAY_SIZE(table); (number)++) \
+		if (!((set) & BIT_ULL(number))) {} else
 
 u64 pms_samplers_known(void)
 {
-	return GENMASK_ULL(PMS_MAX_SAMPLERS, 1);
+	/* The numbers run from 1, with no gap. */
+	BUILD_BUG_ON(ARRAY_SIZE(table) != PMS_NR_SAMPLERS + 1);
+	return GENMASK_ULL(PMS_NR_SAMPLERS, 1);
+}
+
+/* The samplers that have any of these traits. */
+u64 pms_samplers_with(u32 traits)
+{
+	unsigned int i;
+	u64 set = 0;
+
+	for_each_sampler(i, U64_MAX)
+		if (table[i]->traits & traits)
+			set |= BIT_ULL(i);
+	return set;
 }
 
 const char *pms_sampler_name(unsigned int number)
 {
-	return table[number].name;
+	return table[number]->name;
 }
 
-/* List the functions of a set, and NULL, so that the others cost nothing. */
+/* Check that every sampler of a set exists, and is allowed on this kernel now. */
+int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack)
+{
+	u64 unknown = samplers & ~pms_samplers_known();
+	unsigned int i;
+
+	if (unknown)
+		return pms_refuse(extack, -EINVAL, "unknown sampler number %lu", __ffs64(unknown) + 0UL);
+	for_each_sampler(i, samplers)
+		if (table[i]->lockdown_hides && security_locked_down(LOCKDOWN_PERF))
+			return pms_refuse(extack, -EPERM, "%s: kernel lockdown hides %s",
+					  table[i]->name, table[i]->lockdown_hides);
+	return 0;
+}
+
+/* List the functions of a set, and then NULL, so that the other samplers cost nothing. */
 void pms_samplers_select(pms_sampler_fn *list, u64 samplers)
 {
 	unsigned int i;
 
-	for (i = 1; i <= PMS_MAX_SAMPLERS; i++)
-		if (samplers & BIT_ULL(i))
-			*list++ = table[i].sample;
+	for_each_sampler(i, samplers)
+		*list++ = table[i]->sample;
 	*list = NULL;
 }
 
-/* The room that one of an action's samples can take. */
+/* The most bytes that one of an action's samples can take. */
 u32 pms_samplers_size(const struct pms_action *action, unsigned int nr_counters)
 {
-	u32 size = sizeof(struct pmusample_sample_record) + FIXED(observed);
+	u32 size = sizeof(struct pmusample_sample_record) + sizeof(struct pmusample_observed_section);
 	unsigned int i;
 
-	for (i = 1; i <= PMS_MAX_SAMPLERS; i++)
-		if (action->record.samplers & BIT_ULL(i))
-			size += table[i].size +
-				(table[i].room ? table[i].room(action, nr_counters) : 0);
+	for_each_sampler(i, action->record.samplers)
+		size += table[i]->size + (table[i]->room ? table[i]->room(action, nr_counters) : 0);
 	return size;
 }

@@ -31,7 +31,7 @@ static u8 task_flags(const struct task_struct *task)
 	return flags;
 }
 
-void *pms_sample_task(void *at, const struct pms_sample *sample)
+static void *sample_task(void *at, const struct pms_sample *sample)
 {
 	const struct task_struct *task = sample->task;
 	const struct signal_struct *signal = task->signal;
@@ -55,3 +55,9 @@ void *pms_sample_task(void *at, const struct pms_sample *sample)
 	section->section.info = task_flags(task);
 	return section + 1;
 }
+
+const struct pms_sampler pms_task_sampler = {
+	.name = "task",
+	.sample = sample_task,
+	.size = sizeof(struct pmusample_task_section),
+};

@@ -13,7 +13,7 @@ static void copy_comm(char *to, const struct task_struct *task)
 	unsigned int i;
 
 	BUILD_BUG_ON(sizeof(words) != PMUSAMPLE_COMM_SIZE || TASK_COMM_LEN < sizeof(words));
-	/* Either name will do, or a mix of the two. */
+	/* During a rename the old name will do, or the new, or a mix of the two. */
 	data_race(memcpy(words, task->comm, sizeof(words)));
 	for (i = 0; i < ARRAY_SIZE(words); i++) {
 		if (has_zero(words[i], &bits, &constants)) {
@@ -28,7 +28,7 @@ static void copy_comm(char *to, const struct task_struct *task)
 	to[PMUSAMPLE_COMM_SIZE - 1] = '\0';
 }
 
-void *pms_sample_thread(void *at, const struct pms_sample *sample)
+static void *sample_thread(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_thread_section *thread = at;
 	const struct task_struct *task = sample->task;
@@ -42,3 +42,9 @@ void *pms_sample_thread(void *at, const struct pms_sample *sample)
 	copy_comm(thread->comm, task);
 	return thread + 1;
 }
+
+const struct pms_sampler pms_thread_sampler = {
+	.name = "thread",
+	.sample = sample_thread,
+	.size = sizeof(struct pmusample_thread_section),
+};

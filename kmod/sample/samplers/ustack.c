@@ -4,7 +4,7 @@
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
 
-void *pms_sample_ustack(void *at, const struct pms_sample *sample)
+static void *sample_ustack(void *at, const struct pms_sample *sample)
 {
 	struct pms_walk walk = pms_stack_begin(at, sample->site->action->record.ustack_depth);
 	struct pt_regs *regs = pms_sample_user_regs(sample);
@@ -23,3 +23,15 @@ void *pms_sample_ustack(void *at, const struct pms_sample *sample)
 	}
 	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, valid);
 }
+
+static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)
+{
+	return (action->record.ustack_depth + PMS_USTACK_SCRATCH) * sizeof(u64);
+}
+
+const struct pms_sampler pms_ustack_sampler = {
+	.name = "ustack",
+	.sample = sample_ustack,
+	.size = sizeof(struct pmusample_stack_section),
+	.room = ustack_room,
+};
