@@ -9,8 +9,8 @@
  * PMS_ARCH_SLEEPER_SKIP		frames to drop from the kernel's trace of a sleeper
  * pms_arch_sampled_ip(regs)		the address that a sample is about
  * pms_arch_sampled_mode(regs, ip)	and its mode
- * pms_arch_walk_user(walk, regs)	with page faults disabled
- * pms_arch_walk_kernel_inline(...)	a quick pms_arch_walk_kernel(); false if that must do it
+ * pms_arch_walk_user(walk, regs, is_32bit)	with page faults disabled
+ * pms_arch_walk_kernel_inline(...)	a quick walk for the usual case; false if it cannot
  * pms_arch_in_entry(regs)		a kernel-mode sample finds the user registers unsaved
  * pms_arch_foreign_mm(regs)		in kernel mode: the loaded address space may not be current's
  * pms_arch_is_32bit(regs)		of user registers
@@ -24,9 +24,9 @@
 
 #include "uapi/pmusample.h"
 
-/* A walk may use so many words past its limit. Its link and saved_link go there too. */
+/* A walk may write this many words past its limit. Its link and saved_link go there too. */
 #define PMS_KSTACK_SCRATCH 24
-#define PMS_USTACK_SCRATCH 2
+#define PMS_USTACK_SCRATCH 4
 
 /**
  * struct pms_walk - a walk up a stack
@@ -52,6 +52,16 @@ static __always_inline bool pms_walk_push(struct pms_walk *walk, u64 address)
 		return false;
 	}
 	*walk->next++ = address;
+	return true;
+}
+
+/* End a walk that has run past its limit, into the scratch room. False if it has not. */
+static __always_inline bool pms_walk_cut(struct pms_walk *walk)
+{
+	if (likely(walk->next <= walk->limit))
+		return false;
+	walk->next = walk->limit;
+	walk->end = PMUSAMPLE_STACK_DEPTH;
 	return true;
 }
 

@@ -99,24 +99,15 @@ static __always_inline unsigned long pms_arm64_follow_user(unsigned long fp, u64
 	return caller_fp;
 }
 
-/* A walk takes a frame too many, in its scratch room, to show that the depth cut it. */
-static __always_inline bool pms_arm64_cut(struct pms_walk *walk)
-{
-	if (likely(walk->next <= walk->limit))
-		return false;
-	walk->next = walk->limit;
-	walk->end = PMUSAMPLE_STACK_DEPTH;
-	return true;
-}
-
-static __always_inline void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs)
+static __always_inline void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs,
+					       bool is_32bit)
 {
 	unsigned long fp = regs->regs[29], faulted = 0;
 
 	*walk->next++ = regs->pc;
 	walk->end = PMUSAMPLE_STACK_BAD_FRAME;
 	/* AArch32 has no one layout of frames. */
-	if (unlikely(pms_arch_is_32bit(regs)))
+	if (is_32bit)
 		return;
 	walk->link = regs->regs[30] & PMS_USER_ADDRESS;
 
@@ -126,7 +117,7 @@ static __always_inline void pms_arch_walk_user(struct pms_walk *walk, struct pt_
 		fp = pms_arm64_follow_user(fp & PMS_USER_RECORD, &walk->next, walk->limit + 1, &faulted);
 		uaccess_ttbr0_disable();
 	}
-	if (!pms_arm64_cut(walk) && !fp)
+	if (!pms_walk_cut(walk) && !fp)
 		walk->end = faulted ? PMUSAMPLE_STACK_FAULT : PMUSAMPLE_STACK_END;
 }
 
@@ -189,7 +180,7 @@ static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, s
 	walk->link = pms_arm64_kernel_link(regs, partial);
 	*walk->next++ = regs->pc;
 	fp = pms_arm64_follow_kernel(fp, last, &walk->next, walk->limit + 1);
-	return pms_arm64_cut(walk) || fp == last;
+	return pms_walk_cut(walk) || fp == last;
 }
 
 #endif /* PMS_ARCH_ARM64_H */

@@ -24,14 +24,14 @@
 /* An event-based branch delivers overflows to user code, and takes the whole PMU. */
 #define EVENT_EBB	BIT_ULL(63)
 
-void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs)
+void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs, bool is_32bit)
 {
 	const unsigned long top = TASK_SIZE_MAX - FRAME_START;
 	unsigned long sp = regs->gpr[1], below = 0, caller_sp, address;
 
 	*walk->next++ = regs->nip;
 	walk->end = PMUSAMPLE_STACK_BAD_FRAME;
-	if (pms_arch_is_32bit(regs))
+	if (is_32bit)
 		return;
 	walk->link = regs->link;
 

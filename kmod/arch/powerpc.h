@@ -67,6 +67,6 @@ static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, s
 	return false;
 }
 
-void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs);
+void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs, bool is_32bit);
 
 #endif /* PMS_ARCH_POWERPC_H */

@@ -6,7 +6,7 @@
 #include "arch/arch.h"
 
 /* As pms_arch_walk_user(), for a 32-bit program. One load takes both halves of a frame. */
-struct pms_x86_walked pms_x86_walk_user_32(u64 *next, u64 *limit, struct pt_regs *regs)
+void pms_x86_walk_user_32(struct pms_walk *walk, struct pt_regs *regs)
 {
 	enum pmusample_stack_end end = PMUSAMPLE_STACK_BAD_FRAME;
 	u64 lowest = (u32)regs->sp, frame;
@@ -15,16 +15,16 @@ struct pms_x86_walked pms_x86_walk_user_32(u64 *next, u64 *limit, struct pt_regs
 	__uaccess_begin();
 	for (fp = regs->bp; fp >= lowest && IS_ALIGNED(fp, sizeof(fp)); fp = lower_32_bits(frame)) {
 		frame = pms_x86_load_user(fp);
-		if (frame == -EFAULT || !upper_32_bits(frame) || next == limit) {
+		if (frame == -EFAULT || !upper_32_bits(frame) || walk->next == walk->limit) {
 			end = frame == -EFAULT ? PMUSAMPLE_STACK_FAULT :
 			      upper_32_bits(frame) ? PMUSAMPLE_STACK_DEPTH : PMUSAMPLE_STACK_END;
 			break;
 		}
-		*next++ = upper_32_bits(frame);
+		*walk->next++ = upper_32_bits(frame);
 		lowest = fp + sizeof(frame);
 	}
 	__uaccess_end();
-	return (struct pms_x86_walked) { next, fp ? end : PMUSAMPLE_STACK_END };
+	walk->end = fp ? end : PMUSAMPLE_STACK_END;
 }
 
 /* Nothing lies above the user's registers, and the unwinder would take two steps to find that. */

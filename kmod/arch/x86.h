@@ -67,64 +67,75 @@ static __always_inline u64 pms_x86_load_user(unsigned long address)
 {
 	u64 value;
 
-	asm volatile("1: movq %1, %0\n2:\n"
-		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %0)
-		     : "=r" (value) : "m" (*(const u64 *)address));
+	asm volatile("1: movq %[from], %[value]\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[value])
+		     : [value] "=r" (value) : [from] "m" (*(const u64 *)address));
 	return value;
 }
 
-/* Small enough to be returned in registers. */
-struct pms_x86_walked {
-	u64 *next;
-	enum pmusample_stack_end end;
-};
+/* The limit is tested only after this many frames, so a walk may write as many past it. */
+#define PMS_X86_FRAMES_A_TURN 4
+static_assert(PMS_X86_FRAMES_A_TURN <= PMS_USTACK_SCRATCH);
 
-struct pms_x86_walked pms_x86_walk_user_32(u64 *next, u64 *limit, struct pt_regs *regs);
-
-/* A frame is the caller's frame pointer and then the return address. Frames rise. */
-static __always_inline void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs)
+/*
+ * Follow frames from @fp until *@next is past @limit. A frame is the caller's frame
+ * pointer and then the return address. Frames rise, and lie in user memory.
+ *
+ * Returns the word that ended the walk: 0 at the end of the chain, -EFAULT after a fault.
+ */
+static __always_inline u64 pms_x86_follow_user(unsigned long fp, unsigned long top, u64 **next,
+					       const u64 *limit)
 {
-	unsigned long fp = regs->bp, lowest = regs->sp, top = TASK_SIZE_MAX, address;
 	/* The bits that the address of a frame can have. */
-	unsigned long allowed = top | (PAGE_SIZE - sizeof(u64));
-	u64 *next = walk->next;
+	const unsigned long allowed = top | (PAGE_SIZE - sizeof(u64));
+	unsigned int i;
+	u64 word;
 
-	*next++ = regs->ip;
-	if (unlikely(pms_arch_is_32bit(regs))) {
-		struct pms_x86_walked walked = pms_x86_walk_user_32(next, walk->limit, regs);
+	if (unlikely(fp & ~allowed))
+		return fp;
+	do {
+#pragma GCC unroll 4
+		for (i = 0; i < PMS_X86_FRAMES_A_TURN; i++) {
+			/* The tests of fp do not hold for loads that are speculated past them. */
+			OPTIMIZER_HIDE_VAR(fp);
+			fp &= allowed;
+			word = pms_x86_load_user(fp + sizeof(u64));
+			if (unlikely(word - 1 >= top)) {
+				*next += i;
+				return word;
+			}
+			(*next)[i] = word;
+			word = pms_x86_load_user(fp);
+			if (unlikely(word & ~allowed || word <= fp)) {
+				*next += i + 1;
+				return word;
+			}
+			fp = word;
+		}
+		*next += PMS_X86_FRAMES_A_TURN;
+	} while (*next <= limit);
+	return fp;
+}
 
-		walk->next = walked.next;
-		walk->end = walked.end;
+void pms_x86_walk_user_32(struct pms_walk *walk, struct pt_regs *regs);
+
+static __always_inline void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs,
+					       bool is_32bit)
+{
+	u64 last = regs->bp;
+
+	*walk->next++ = regs->ip;
+	if (is_32bit) {
+		pms_x86_walk_user_32(walk, regs);
 		return;
 	}
-
-	__uaccess_begin();
-	for (;;) {
-		if (unlikely(fp & ~allowed || fp < lowest)) {
-			address = fp;
-			break;
-		}
-		/* The test above does not hold for loads that are speculated past it. */
-		OPTIMIZER_HIDE_VAR(fp);
-		fp &= allowed;
-		address = pms_x86_load_user(fp + sizeof(u64));
-		if (unlikely(address - 1 >= top || next == walk->limit))
-			break;
-		*next++ = address;
-		lowest = fp + 2 * sizeof(u64);
-		fp = pms_x86_load_user(fp);
+	if (likely(last >= regs->sp)) {
+		__uaccess_begin();
+		last = pms_x86_follow_user(last, TASK_SIZE_MAX, &walk->next, walk->limit);
+		__uaccess_end();
 	}
-	__uaccess_end();
-
-	walk->next = next;
-	if (!address)
-		walk->end = PMUSAMPLE_STACK_END;
-	else if (address == -EFAULT)
-		walk->end = PMUSAMPLE_STACK_FAULT;
-	else if (address > top || fp & ~allowed || fp < lowest)
-		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
-	else
-		walk->end = PMUSAMPLE_STACK_DEPTH;
+	if (!pms_walk_cut(walk) && last)
+		walk->end = last == -EFAULT ? PMUSAMPLE_STACK_FAULT : PMUSAMPLE_STACK_BAD_FRAME;
 }
 
 #endif /* PMS_ARCH_X86_H */

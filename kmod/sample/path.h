@@ -4,6 +4,7 @@
 #define PMS_PATH_H
 
 #include <linux/hardirq.h>
+#include <linux/indirect_call_wrapper.h>
 
 #include "arch/arch.h"
 #include "sample/sample.h"
@@ -68,7 +69,7 @@ static __always_inline void pms_slot_fill(struct pms_slot *slot, const struct pm
 	record->state = PMUSAMPLE_THREAD_RUNNING;
 	record->padding = 0;
 	for (; *sampler; sampler++)
-		end = (*sampler)(end, sample);
+		end = INDIRECT_CALL_2(*sampler, pms_sample_ustack, pms_sample_kstack, end, sample);
 	record->record.length = end - (void *)record;
 }
 
@@ -92,12 +93,11 @@ static __always_inline void pms_site_charge(struct pms_site *site, const struct 
 		pms_site_charge_batch(site, slot->time, slot->length);
 }
 
-static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_regs *regs,
-					      u64 period, const struct perf_sample_data *data)
+static __always_inline void pms_sample_take_in(struct pms_site *site, struct pt_regs *regs, u64 period,
+					       const struct perf_sample_data *data, bool nmi)
 {
 	unsigned long ip = pms_arch_sampled_ip(regs);
 	enum pmusample_mode mode = pms_arch_sampled_mode(regs, ip);
-	bool nmi = in_nmi();
 	struct pms_sample *sample = &site->samples[nmi];
 	struct pms_slot slot;
 
@@ -107,6 +107,16 @@ static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_r
 	pms_slot_fill(&slot, sample, period, ip, mode, nmi);
 	pms_slot_commit(&slot, site);
 	pms_site_charge(site, &slot);
+}
+
+/* pms_sample_take(), inline. Each context has its own copy, in which the lane is a constant. */
+static __always_inline void __pms_sample_take(struct pms_site *site, struct pt_regs *regs,
+					      u64 period, const struct perf_sample_data *data)
+{
+	if (in_nmi())
+		pms_sample_take_in(site, regs, period, data, true);
+	else
+		pms_sample_take_in(site, regs, period, data, false);
 }
 
 #endif /* PMS_PATH_H */

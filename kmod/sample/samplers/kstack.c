@@ -31,7 +31,7 @@ static noinline void *sample_slowly(struct pmusample_stack_section *stack,
 	return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, valid);
 }
 
-static void *sample_kstack(void *at, const struct pms_sample *sample)
+void *pms_sample_kstack(void *at, const struct pms_sample *sample)
 {
 	struct pmusample_stack_section *stack = at;
 	struct pt_regs *regs = sample->regs;
@@ -54,7 +54,7 @@ static u32 kstack_room(const struct pms_action *action, unsigned int nr_counters
 
 const struct pms_sampler pms_kstack_sampler = {
 	.name = "kstack",
-	.sample = sample_kstack,
+	.sample = pms_sample_kstack,
 	.size = sizeof(struct pmusample_stack_section),
 	.room = kstack_room,
 };

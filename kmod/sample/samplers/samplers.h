@@ -73,6 +73,10 @@ struct pms_sampler {
 #define PMS_DECLARE_SAMPLER(number, description) extern const struct pms_sampler description;
 PMS_SAMPLERS(PMS_DECLARE_SAMPLER)
 
+/* Nearly every action has these two, so where indirect calls are slow they are called directly. */
+void *pms_sample_kstack(void *at, const struct pms_sample *sample);
+void *pms_sample_ustack(void *at, const struct pms_sample *sample);
+
 #define PMS_COUNT_SAMPLER(number, description) PMS_SAMPLER_ROW_##number,
 enum { PMS_SAMPLERS(PMS_COUNT_SAMPLER) PMS_NR_SAMPLERS };
 

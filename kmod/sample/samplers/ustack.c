@@ -4,24 +4,57 @@
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
 
-static void *sample_ustack(void *at, const struct pms_sample *sample)
+static __always_inline struct pms_walk begin_walk(void *at, const struct pms_sample *sample)
 {
-	struct pms_walk walk = pms_stack_begin(at, sample->site->action->record.ustack_depth);
+	return pms_stack_begin(at, sample->site->action->record.ustack_depth);
+}
+
+static __always_inline void *walk_from(void *at, const struct pms_sample *sample,
+				       struct pt_regs *regs, bool is_32bit)
+{
+	struct pms_walk walk = begin_walk(at, sample);
+
+	pagefault_disable();
+	pms_arch_walk_user(&walk, regs, is_32bit);
+	pagefault_enable();
+	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
+}
+
+static noinline void *walk_32bit(void *at, const struct pms_sample *sample, struct pt_regs *regs)
+{
+	return walk_from(at, sample, regs, true);
+}
+
+/* The thread is in the kernel, or asleep. */
+static noinline void *sample_from_kernel(void *at, const struct pms_sample *sample)
+{
 	struct pt_regs *regs = pms_sample_user_regs(sample);
 	u16 valid = PMUSAMPLE_STACK_HAS_FRAMES;
+	struct pms_walk walk;
 
-	if (unlikely(!regs)) {
-		if (pms_task_has_user_side(sample->task))
-			valid = 0;
-	} else if (unlikely(pms_sample_in_switch(sample))) {
+	if (likely(regs && !pms_sample_in_switch(sample)))
+		return unlikely(pms_arch_is_32bit(regs)) ? walk_32bit(at, sample, regs) :
+							   walk_from(at, sample, regs, false);
+
+	walk = begin_walk(at, sample);
+	if (regs) {
 		*walk.next++ = instruction_pointer(regs);
 		walk.end = PMUSAMPLE_STACK_FAULT;
-	} else {
-		pagefault_disable();
-		pms_arch_walk_user(&walk, regs);
-		pagefault_enable();
+	} else if (pms_task_has_user_side(sample->task)) {
+		valid = 0;
 	}
 	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, valid);
+}
+
+void *pms_sample_ustack(void *at, const struct pms_sample *sample)
+{
+	struct pt_regs *regs = sample->regs;
+
+	if (!regs || !user_mode(regs))
+		return sample_from_kernel(at, sample);
+	if (unlikely(pms_arch_is_32bit(regs)))
+		return walk_32bit(at, sample, regs);
+	return walk_from(at, sample, regs, false);
 }
 
 static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)
@@ -31,7 +64,7 @@ static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters
 
 const struct pms_sampler pms_ustack_sampler = {
 	.name = "ustack",
-	.sample = sample_ustack,
+	.sample = pms_sample_ustack,
 	.size = sizeof(struct pmusample_stack_section),
 	.room = ustack_room,
 };
