@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "qemu/main-loop.h"
 #include "qemu/timer.h"
+#include "system/cpu-timers.h"
 
 #define MSR_SELECT_0		0xc0010000
 #define MSR_COUNT_0		0xc0010004
@@ -42,6 +43,9 @@ static void catch_up(X86CPU *cpu)
 	X86Pmu *pmu = &cpu->env.pmu;
 	int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 
+	/* On the host's clock an emulated NMI handler would outlast any short period. */
+	if (!icount_enabled() && cpu->env.hflags2 & HF2_NMI_MASK)
+		pmu->counted_until = now;
 	for (int i = 0; i < X86_PMU_COUNTERS; i++) {
 		if (!is_counting(pmu, pmu->select[i]))
 			continue;

@@ -26,16 +26,20 @@ static struct {
 	CPUX86State *env;	/* the CPU being swept, or NULL */
 	GHashTable *visited;	/* of places */
 	uint64_t last;		/* the place of the last look */
-	bool last_in_user;
 	bool in_handler;	/* of an overflow or an unswept interrupt at that place */
 	uint32_t interrupts[2];	/* left to sweep, from kernel and from user mode */
 	uint32_t overflows;
 	QEMUTimer *timer;
 } sweep;
 
+static uint64_t place_at(uint64_t ip, uint64_t sp)
+{
+	return ip ^ sp * 0x9e3779b97f4a7c15ULL;
+}
+
 static uint64_t place_of(const CPUX86State *env)
 {
-	return env->eip ^ env->regs[R_ESP] * 0x9e3779b97f4a7c15ULL;
+	return place_at(env->eip, env->regs[R_ESP]);
 }
 
 static void look_after(uint64_t instructions)
@@ -51,7 +55,6 @@ static void look(uint64_t step)
 	if (sweep.in_handler && place != sweep.last)
 		return;
 	sweep.last = place;
-	sweep.last_in_user = sweep.env->pmu.in_user;
 	sweep.in_handler = g_hash_table_add(sweep.visited, (gpointer)place);
 	if (!sweep.in_handler) {
 		look_after(step);
@@ -70,6 +73,22 @@ static void step_done(void *unused)
 	look(repeating ? MAX(sweep.env->regs[R_ECX] / 2, 1) : 1);
 }
 
+/* The interrupted place may not be the last that was looked at, so take it from the frame. */
+static void sweep_or_pass_interrupt(CPUX86State *env)
+{
+	struct { uint64_t ip, cs, flags, sp; } frame;
+	uint32_t *left;
+
+	cpu_memory_rw_debug(env_cpu(env), env->regs[R_ESP], &frame, sizeof(frame), false);
+	left = &sweep.interrupts[(frame.cs & 3) != 0];
+	if (*left) {
+		--*left;
+	} else {
+		sweep.in_handler = true;
+		sweep.last = place_at(frame.ip, frame.sp);
+	}
+}
+
 /* The CPU has entered an interrupt or returned from one, which takes no time on the clock. */
 void x86_pmu_sweep_jumped(CPUX86State *env, bool hardware_interrupt)
 {
@@ -77,12 +96,8 @@ void x86_pmu_sweep_jumped(CPUX86State *env, bool hardware_interrupt)
 		return;
 
 	BQL_LOCK_GUARD();
-	if (hardware_interrupt && !sweep.in_handler) {
-		if (sweep.interrupts[sweep.last_in_user])
-			sweep.interrupts[sweep.last_in_user]--;
-		else
-			sweep.in_handler = true;
-	}
+	if (hardware_interrupt && !sweep.in_handler)
+		sweep_or_pass_interrupt(env);
 	look(1);
 }
 
