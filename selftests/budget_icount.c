@@ -13,17 +13,6 @@ INTACT static __u64 time_job(unsigned long turns)
 	return now() - begin;
 }
 
-/* Call the function with enough of the stack in use for the largest stackcopy. */
-INTACT static void on_deep_stack(void *function)
-{
-	volatile char deep[PMUSAMPLE_MAX_STACKCOPY];
-
-	for (size_t i = 0; i < sizeof(deep); i += KIB)
-		deep[i] = 1;
-	((work_fn *)function)(NULL);
-	deep[0] = 0;
-}
-
 static void start_flight(struct session *session)
 {
 	start(session, U32(START_FLAGS, PMUSAMPLE_START_FLIGHT | PMUSAMPLE_START_DISCARD));

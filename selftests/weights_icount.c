@@ -23,18 +23,13 @@ static void hold_up_interrupts(void)
 	start(session, U32(START_FLAGS, PMUSAMPLE_START_FLIGHT));
 }
 
-CASE(a_late_clock_sample_weighs_the_ticks_that_were_skipped)
+static void be_late(void *unused)
 {
 	const __u64 period = PMUSAMPLE_MIN_CLOCK_PERIOD;
 	struct session *session = session_of(CPU_CLOCK, period, 0, U32(TID, gettid()));
-	volatile char deep[PMUSAMPLE_MAX_STACKCOPY];
 	struct stream *stream;
 	__u64 begin, end;
 
-	need("icount");
-	for (size_t i = 0; i < sizeof(deep); i += KIB)
-		deep[i] = 1;
-	have_the_cpu_alone();
 	hold_up_interrupts();
 	start(session);
 	begin = now();
@@ -47,6 +42,13 @@ CASE(a_late_clock_sample_weighs_the_ticks_that_were_skipped)
 			(end - begin) * 1.01);
 }
 
+CASE(a_late_clock_sample_weighs_the_ticks_that_were_skipped)
+{
+	need("icount");
+	have_the_cpu_alone();
+	on_deep_stack(be_late);
+}
+
 /* The ticks that fall in the other mode must not be taken for late ones. */
 CASE(the_clock_of_one_mode_weighs_that_mode_alone)
 {
@@ -54,6 +56,7 @@ CASE(the_clock_of_one_mode_weighs_that_mode_alone)
 					     70 * US, 0, U32(TID, gettid()));
 	int zero = sys(open("/dev/zero", O_RDONLY));
 	static char buffer[MIB];
+	struct stream *stream;
 	__u64 in_user = 0;
 
 	need("icount");
@@ -66,7 +69,13 @@ CASE(the_clock_of_one_mode_weighs_that_mode_alone)
 		for (__u64 end = now() + MS; now() < end;)
 			sys(read(zero, buffer, sizeof(buffer)));
 	}
-	require_between(weight_of(finish(session), true), in_user * 0.95, in_user * 1.05);
+	stream = finish(session);
+	require_between(weight_of(stream, true), in_user * 0.95, in_user * 1.05);
+}
+
+static void spin_briefly(void *unused)
+{
+	burn(10 * MS);
 }
 
 CASE(an_idle_cpu_is_not_throttled)
@@ -87,7 +96,22 @@ CASE(an_idle_cpu_is_not_throttled)
 
 	EXPECT_EQ(0, stream_books(stream, ALL_TRIGGERS).throttle_episodes);
 	for (int id = 1; id <= 2; id++)
-		EXPECT_GT(count_samples(stream, s->trigger == id && !s->tid), 900);
+		require_between(weight_of(stream, s->trigger == id && !s->tid), 0.95 * SECOND, 1.05 * SECOND);
+}
+
+/* Each sample outlasts the period, so the counter wraps again before the throttle stops it. */
+CASE(a_counter_that_wraps_while_it_is_throttled_comes_back)
+{
+	struct session *session;
+
+	need("icount");
+	need("pmu");
+	session = session_of(CYCLES, PMUSAMPLE_MIN_CYCLES_PERIOD, SAMPLER(STACKCOPY),
+			     U32(STACKCOPY_SIZE, PMUSAMPLE_MAX_STACKCOPY));
+	set_max_sample_rate(1000);
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_FLIGHT));
+	on_deep_stack(spin_briefly);
+	await(books_of(session, 1).throttle_episodes >= 3);
 }
 
 static void spawn_sleepers(pid_t *tids)

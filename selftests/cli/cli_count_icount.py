@@ -32,12 +32,13 @@ def stat_agrees_with_perf_stat_within_one_percent():
 def the_two_modes_of_cycles_add_up():
     needs("icount", "pmu")
     shutil.copy(workload("busy"), ".")
-    for command, mode in (("./busy", "-n", 5000000), 0), \
+    for command, mode in (("./busy", "-n", 20000000), 0), \
             (("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=100"), 1):
         run(*command)
         # POWER's counters share one mode, so each is counted in a run of its own.
-        *modes, whole = (json.loads(pmusample("stat", "--json", "-e", event, *command).stdout)["value"]
-                         for event in ("cycles:u", "cycles:k", "cycles"))
+        *modes, whole = (
+            json.loads(pmusample("stat", "--json", "-e", event, *command).stdout)["value"]
+            for event in ("cycles:u", "cycles:k", "cycles"))
         assert abs(sum(modes) / whole - 1) < 0.03 and modes[mode] > 0.7 * whole, (modes, whole)
 
 

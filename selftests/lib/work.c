@@ -54,6 +54,16 @@ void have_the_cpu_alone(void)
 	sys(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
+INTACT void on_deep_stack(void *function)
+{
+	volatile char deep[PMUSAMPLE_MAX_STACKCOPY];
+
+	for (size_t i = 0; i < sizeof(deep); i += KIB)
+		deep[i] = 1;
+	((work_fn *)function)(NULL);
+	deep[0] = 0;
+}
+
 void pin(int cpu)
 {
 	cpu_set_t cpus;

@@ -45,6 +45,8 @@ void burn(__u64 duration);
 void pin(int cpu);
 /* Let nothing else run or be paged in: a request to the host masks interrupts for long. */
 void have_the_cpu_alone(void);
+/* Call a work_fn with enough of the stack in use for the largest stackcopy. */
+void on_deep_stack(void *function);
 /* Zeroed memory that children share. */
 void *shared(size_t size);
 void *map_pages(size_t size, int protection);

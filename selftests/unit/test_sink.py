@@ -29,7 +29,8 @@ class Run:
     def begin(self, name):
         self.sent = len(self.stream) - 8
         self.process.stdin.write(self.stream[:self.sent])
-        wait_for(lambda: os.path.exists(name) and Path(name).read_bytes() == self.stream[:self.sent])
+        wait_for(lambda: os.path.exists(name) and
+                 Path(name).read_bytes() == self.stream[:self.sent])
         return self
 
     def finish(self):

@@ -36,7 +36,8 @@ def pmu_tests_run_on_x86() -> tap.Result:
                    for test in source.split("\n\n\n" if "@test" in source else "\n}\n"))
 
     folder = SOURCE / "selftests"
-    needy = [path.name.removesuffix(".c") for path in [*folder.glob("*.c"), *folder.glob("cli/*.py")]
+    needy = [path.name.removesuffix(".c")
+             for path in [*folder.glob("*.c"), *folder.glob("cli/*.py")]
              if needs_a_pmu(path.read_text())]
     absent = [name for name in needy if not is_scheduled(name, Machine(GUESTS["amd64-pmu"]))]
     return tap.Result("every test that needs a PMU runs on amd64-pmu",
