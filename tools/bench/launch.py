@@ -149,7 +149,7 @@ def main() -> int:
             os.close(writer)
     verdicts = [line.rpartition(" ")[2] for line in printed.result()]
     print(f"\n{verdicts.count('met')} targets met, {verdicts.count('missed')} missed")
-    return any(statuses)
+    return any(statuses) or "missed" in verdicts
 
 
 if __name__ == "__main__":

@@ -106,6 +106,13 @@ def pmusample_unread(rig: Rig, job: Job, *actions: Sequence[object]) -> Cost:
     return measure(rig, job, run)
 
 
+def interrupt_length(rig: Rig, *actions: Sequence[object]) -> float:
+    """As pmusample_unread(), but a typical interrupt is timed by itself, which is steadier."""
+    with session(rig, actions, 16 << 20):
+        timing = rig.time(rig.job("interrupts", 4000))
+    return timing.elapsed / timing.interrupts
+
+
 def pmusample_discarded(rig: Rig, job: Job, samplers: str) -> Cost:
     """Read, but written nowhere."""
     def run() -> Timing:

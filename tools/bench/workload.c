@@ -27,6 +27,10 @@
 /* The leaf, the job, main, and the C library's three. */
 #define OTHER_FRAMES 6
 #define USUAL_FRAMES 22
+/* Nanoseconds. No interrupt is shorter, and no reading of the clock is longer. */
+#define LEAST_INTERRUPT 500
+#define CROWD_STACK (16 << 10)
+#define MAX_CROWD 2000
 
 static uint64_t elapsed, interrupts;
 
@@ -170,6 +174,33 @@ static void job_parallel(char **args)
 	stop_timing();
 }
 
+static int by_length(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/*
+ * interrupts COUNT: watch the clock for so many interruptions, and give the time of the
+ * middle half of them by length. Ticks and background work fall outside that half.
+ */
+static void job_interrupts(char **args)
+{
+	long count = number(args[0]);
+	uint64_t *lengths = calloc(count, sizeof(*lengths));
+
+	if (!lengths)
+		err(1, "calloc");
+	for (uint64_t seen = 0, before = now(), after; seen < (uint64_t)count; before = after) {
+		after = now();
+		if (after - before > LEAST_INTERRUPT)
+			lengths[seen++] = after - before;
+	}
+	qsort(lengths, count, sizeof(*lengths), by_length);
+	for (interrupts = 0; interrupts < (uint64_t)count / 2; interrupts++)
+		elapsed += lengths[count / 4 + interrupts];
+	free(lengths);
+}
+
 static int bell;
 
 static noinline void doze(long unused __attribute__((unused)))
@@ -208,19 +239,32 @@ static void job_sleepers(char **args)
 	stop_timing();
 }
 
-/* Start processes that live until the returned descriptor is closed. */
-static int start_crowd(long count)
+static int leash[2];
+
+static int wait_on_leash(void *unused __attribute__((unused)))
 {
-	int leash[2];
 	char byte;
 
+	close(leash[1]);
+	return read(leash[0], &byte, 1) != 0;
+}
+
+/*
+ * Start processes that live until the returned descriptor is closed. They share this
+ * one's memory. To a profiler that is a fork like any other, but the kernel's own cost
+ * for it is far smaller, and so is the noise in that cost.
+ */
+static int start_crowd(long count)
+{
+	static char stacks[MAX_CROWD][CROWD_STACK] __attribute__((aligned(16)));
+
+	if (count > MAX_CROWD)
+		errx(2, "a crowd is at most %d processes", MAX_CROWD);
 	if (pipe2(leash, O_CLOEXEC))
 		err(1, "pipe");
 	while (count--) {
-		if (checked_fork())
-			continue;
-		close(leash[1]);
-		_exit(read(leash[0], &byte, 1) != 0);
+		if (clone(wait_on_leash, stacks[count] + CROWD_STACK, CLONE_VM | SIGCHLD, NULL) < 0)
+			err(1, "clone");
 	}
 	close(leash[0]);
 	return leash[1];
@@ -242,7 +286,7 @@ static void job_storm(char **args)
 /* command PROCESSES COMMAND...: time a command, with so many other processes alive */
 static void job_command(char **args)
 {
-	int leash = start_crowd(number(args[0]));
+	int crowd = start_crowd(number(args[0]));
 	int status;
 	pid_t pid;
 
@@ -253,7 +297,7 @@ static void job_command(char **args)
 	if (waitpid(pid, &status, 0) < 0 || status)
 		errx(1, "%s failed", args[1]);
 	stop_timing();
-	close(leash);
+	close(crowd);
 	reap_all();
 }
 
@@ -265,6 +309,7 @@ static const struct job {
 	{ "stack", 3, job_stack },
 	{ "syscall", 1, job_syscall },
 	{ "parallel", 2, job_parallel },
+	{ "interrupts", 1, job_interrupts },
 	{ "sleepers", 4, job_sleepers },
 	{ "storm", 2, job_storm },
 	{ "command", 2, job_command },
