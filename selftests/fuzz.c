@@ -40,6 +40,20 @@ static void end_stream(struct session *device)
 	stream_free(stream);
 }
 
+/* As read_some(), by way of a file. */
+static ssize_t save_some(struct session *device, size_t size)
+{
+	static char piece[65536];
+	static int file;
+	ssize_t got;
+
+	file = file ?: sys(memfd_create("saved", 0));
+	got = ioctl(device->fd, PMUSAMPLE_IOC_SAVE, &(struct pmusample_save){ 0, file, size });
+	if (got > 0)
+		bytes_append(&device->bytes, piece, sys(pread(file, piece, got, 0)));
+	return got;
+}
+
 static __u64 odd_number(void)
 {
 	return one_of(0, 1, 2, 7, 16, 17, 32, 33, 64, 255, 256, 1025, 0x10000, 0x7fffffff, 0x80000000,
@@ -304,7 +318,8 @@ static void call_device(void)
 	} else if (draw < 130) {
 		sys(poll(&(struct pollfd){ .fd = device->fd, .events = POLLIN }, 1, 0));
 	} else {
-		got = draw < 140 ? syscall(SYS_read, device->fd, 16, size) : read_some(device, size);
+		got = draw < 140 ? syscall(SYS_read, device->fd, 16, size) :
+		      draw < 160 ? save_some(device, size) : read_some(device, size);
 		require(got >= 0 || errno == EAGAIN || errno == EBUSY || errno == ENOENT ||
 			(draw < 140 && errno == EFAULT), "read: %m");
 		if (!got)

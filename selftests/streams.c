@@ -88,6 +88,47 @@ CASE(the_header_describes_the_machine_and_the_run)
 	}
 }
 
+static int save(struct session *session, int file, __u64 offset, __u32 size)
+{
+	return ioctl(session_fd(session), PMUSAMPLE_IOC_SAVE,
+		     &(struct pmusample_save){ offset, file, size });
+}
+
+/* The file takes a part of each long run of samples, and read(2) gets the rest. */
+CASE(a_save_that_fails_loses_nothing)
+{
+	struct session *session = named(OWN, STACKS);
+	int file = sys(memfd_create("trace", 0)), got, ends[2];
+	static char piece[16 * KIB];
+	struct rlimit limit;
+
+	start(session);
+	await_samples(session, 1, 400);
+	stop(session);
+	sys(pipe(ends));
+	require_errno(save(session, ends[1], 0, KIB), EINVAL);
+	require_errno(save(session, file, 0, 0), EINVAL);
+	require_errno(save(session, file, -1, KIB), EINVAL);
+	require_errno(save(session, sys(open(text("/proc/self/fd/%d", file), O_RDONLY)), 0, KIB), EBADF);
+	require_errno(save(session, -1, 0, KIB), EBADF);
+
+	signal(SIGXFSZ, SIG_IGN);
+	sys(getrlimit(RLIMIT_FSIZE, &limit));
+	sys(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 5001, limit.rlim_max }));
+	while ((got = sys(save(session, file, 0, sizeof(piece))))) {
+		require_between(got, 1, 5001);
+		require_equal(pread(file, piece, got, 0), got);
+		bytes_append(&session->bytes, piece, got);
+		if (got == 5001) {
+			require(save(session, file, got, KIB) <= 0, "the file grew past its limit");
+			if (!sys(read_some(session, 100)))
+				break;
+		}
+	}
+	sys(setrlimit(RLIMIT_FSIZE, &limit));
+	EXPECT_EQ(books_of(session, 1).fired, stream_check(&session->bytes)->sample_count);
+}
+
 /* A dump consumes nothing, so a stopped flight recorder has the same bytes for every reader. */
 CASE(every_way_of_reading_gives_the_same_bytes)
 {

@@ -139,6 +139,9 @@ static const struct pin layouts[] = {
 #define NAME pmusample_mark
 	SIZE(16), AT(value, 0), AT(flags, 8), AT(padding, 12),
 #undef NAME
+#define NAME pmusample_save
+	SIZE(16), AT(offset, 0), AT(fd, 8), AT(size, 12),
+#undef NAME
 };
 
 static const struct pin numbers[] = {
@@ -240,7 +243,7 @@ static const struct pin numbers[] = {
 	/* The direction's bits differ by architecture. */
 	IS(IOC_TOKEN, _IOC(_IOC_READ, 0xbd, 0, 8)), IS(IOC_ATTACH, _IOC(_IOC_WRITE, 0xbd, 1, 32)),
 	IS(IOC_PRIVATE, _IOC(_IOC_NONE, 0xbd, 2, 0)), IS(IOC_MARK, _IOC(_IOC_WRITE, 0xbd, 3, 16)),
-	IS(IOC_ROTATE, _IOC(_IOC_NONE, 0xbd, 4, 0)),
+	IS(IOC_ROTATE, _IOC(_IOC_NONE, 0xbd, 4, 0)), IS(IOC_SAVE, _IOC(_IOC_WRITE, 0xbd, 5, 16)),
 };
 
 static void check(struct __test_metadata *_metadata, const struct pin *pins, size_t count)

@@ -2,6 +2,7 @@
 /* The device. There is no mmap: it would save little, and give userspace an index to corrupt. */
 
 #include <linux/capability.h>
+#include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
@@ -33,8 +34,27 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
+/* Where a stream's bytes go: into @file at @offset, or without a file to @buffer. */
+struct destination {
+	char __user *buffer;
+	struct file *file;
+	loff_t offset;
+};
+
+/* Returns how many bytes were taken, which is at least one, or a negative errno. */
+static ssize_t put_bytes(struct destination *to, const void *bytes, size_t count)
+{
+	if (to->file)
+		return kernel_write(to->file, bytes, count, &to->offset) ?: -EIO;
+	if (copy_to_user(to->buffer, bytes, count))
+		return -EFAULT;
+	to->buffer += count;
+	return count;
+}
+
 /* Copy what there is. If that is anything, the end of file or an error is left for the next call. */
-static ssize_t copy_available(struct pms_reader *reader, char __user *to, size_t room, bool eager)
+static ssize_t copy_available(struct pms_reader *reader, struct destination *to, size_t room,
+			      bool eager)
 {
 	size_t copied = 0;
 	const void *bytes;
@@ -44,12 +64,10 @@ static ssize_t copy_available(struct pms_reader *reader, char __user *to, size_t
 		return -ERESTARTSYS;
 	do {
 		count = pms_reader_peek(reader, room - copied, eager && !copied, &bytes);
+		if (count > 0)
+			count = put_bytes(to, bytes, count);
 		if (count < 0 || (!count && copied))
 			break;
-		if (copy_to_user(to + copied, bytes, count)) {
-			count = -EFAULT;
-			break;
-		}
 		pms_stream_advance(reader->stream, count);
 		copied += count;
 		cond_resched();
@@ -58,18 +76,19 @@ static ssize_t copy_available(struct pms_reader *reader, char __user *to, size_t
 	return copied ?: count;
 }
 
-static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *position)
+static ssize_t device_read(struct file *file, char __user *buffer, size_t room, loff_t *position)
 {
+	struct destination to = { .buffer = buffer };
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 	ssize_t count;
 
 	if (!room)
 		return 0;
 	if (file->f_flags & O_NONBLOCK)
-		return copy_available(file->private_data, to, room, true);
+		return copy_available(file->private_data, &to, room, true);
 
 	add_wait_queue(&pms_readers_wait, &wait);
-	while ((count = copy_available(file->private_data, to, room, false)) == -EAGAIN) {
+	while ((count = copy_available(file->private_data, &to, room, false)) == -EAGAIN) {
 		if (signal_pending(current)) {
 			count = -ERESTARTSYS;
 			break;
@@ -112,6 +131,31 @@ static long ioctl_mark(struct pms_reader *reader, const void __user *argument)
 	return err;
 }
 
+static long ioctl_save(struct pms_reader *reader, const void __user *argument)
+{
+	struct destination to = {};
+	struct pmusample_save save;
+	long result;
+
+	if (copy_from_user(&save, argument, sizeof(save)))
+		return -EFAULT;
+	to.offset = save.offset;
+	to.file = fget(save.fd);
+	if (!to.file)
+		return -EBADF;
+
+	/* The bytes are lent only for the call, so the file must copy them. */
+	if (!(to.file->f_mode & FMODE_WRITE))
+		result = -EBADF;
+	else if (!save.size || !S_ISREG(file_inode(to.file)->i_mode) || to.file->f_flags & O_DIRECT ||
+		 !to.file->f_op->write_iter || to.file->f_op->write)
+		result = -EINVAL;
+	else
+		result = copy_available(reader, &to, min_t(u32, save.size, MAX_RW_COUNT), true);
+	fput(to.file);
+	return result;
+}
+
 static long ioctl_locked(struct pms_reader *reader, unsigned int command,
 			 const void __user *argument)
 {
@@ -143,6 +187,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return put_user(reader->token, (u64 __user *)argument);
 	if (command == PMUSAMPLE_IOC_MARK)
 		return ioctl_mark(reader, argument);
+	if (command == PMUSAMPLE_IOC_SAVE)
+		return ioctl_save(reader, argument);
 
 	if (mutex_lock_interruptible(&reader->lock))
 		return -ERESTARTSYS;

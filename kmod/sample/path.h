@@ -69,7 +69,7 @@ static __always_inline void pms_slot_fill(struct pms_slot *slot, const struct pm
 	record->state = PMUSAMPLE_THREAD_RUNNING;
 	record->padding = 0;
 	for (; *sampler; sampler++)
-		end = INDIRECT_CALL_2(*sampler, pms_sample_ustack, pms_sample_kstack, end, sample);
+		end = INDIRECT_CALL_2(sampler[0], pms_sample_ustack, pms_sample_kstack, end, sample);
 	record->record.length = end - (void *)record;
 }
 

@@ -125,9 +125,9 @@ static const struct pmusample_record *next_event(const struct pms_stream *stream
 static void gather(struct pms_stream *stream, size_t wanted)
 {
 	const struct pmusample_record *record;
-	size_t length = 0;
+	size_t length = 0, batch = min_t(size_t, wanted, BATCH_SIZE);
 
-	while (length < wanted && (record = next_event(stream))) {
+	while (length < batch && (record = next_event(stream))) {
 		u8 trigger = delivers(stream, record);
 		size_t samples;
 
@@ -135,7 +135,7 @@ static void gather(struct pms_stream *stream, size_t wanted)
 			length += copy_other(stream, stream->bounce + length);
 			continue;
 		}
-		samples = count_samples(stream, trigger, wanted - length);
+		samples = count_samples(stream, trigger, length ? batch - length : wanted);
 		if (!length && samples >= DIRECT_SIZE) {
 			stream->next = record;
 			stream->left = samples;
@@ -248,7 +248,7 @@ static int produce(struct pms_stream *stream, size_t wanted, bool eager)
 ssize_t pms_stream_peek(struct pms_stream *stream, size_t wanted, bool eager, const void **bytes)
 {
 	if (!stream->left && stream->phase != PMS_STREAM_ENDED) {
-		int err = produce(stream, min_t(size_t, wanted, BATCH_SIZE), eager);
+		int err = produce(stream, wanted, eager);
 
 		if (err)
 			return err;

@@ -936,6 +936,18 @@ struct pmusample_mark {
 	__u32 padding;
 };
 
+/**
+ * struct pmusample_save - argument of %PMUSAMPLE_IOC_SAVE
+ * @offset: where in the file to write, as for pwrite(2)
+ * @fd: a regular file, open for writing, without O_DIRECT
+ * @size: the most bytes to write; not 0
+ */
+struct pmusample_save {
+	__u64 offset;
+	__s32 fd;
+	__u32 size;
+};
+
 #define PMUSAMPLE_IOC_TYPE		0xBD
 /* Get the token that names this open device, and its session, to netlink. */
 #define PMUSAMPLE_IOC_TOKEN		_IOR(PMUSAMPLE_IOC_TYPE, 0, __u64)
@@ -951,6 +963,12 @@ struct pmusample_mark {
  * summary lacks PMUSAMPLE_SUMMARY_RUNNING. EINVAL: no stream has begun.
  */
 #define PMUSAMPLE_IOC_ROTATE		_IO(PMUSAMPLE_IOC_TYPE, 4)
+/*
+ * Write the stream's next bytes straight to a file, which saves the copy through the
+ * caller's memory. It returns what a read(2) with O_NONBLOCK would, or the file's error.
+ * Bytes that were not written stay in the stream, and the two calls can be mixed.
+ */
+#define PMUSAMPLE_IOC_SAVE		_IOW(PMUSAMPLE_IOC_TYPE, 5, struct pmusample_save)
 
 /*
  * Generic netlink
