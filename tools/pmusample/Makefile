@@ -12,10 +12,9 @@ CC := $(CROSS_COMPILE)gcc
 endif
 
 # A file named *_thin.c stands in for these.
-FULL_ONLY := symbols/elf% trace/zstd% control/vendor% cmd/report% cmd/export% cmd/top% cmd/view% \
-	profile/% output/report% output/export% output/screen%
+FULL_ONLY := symbols/elf% trace/zstd% control/vendor% analysis/%
 
-SOURCES := $(sort $(wildcard *.c */*.c))
+SOURCES := $(sort $(wildcard *.c */*.c */*/*.c))
 PACKAGES := libmnl
 ifdef THIN
 SOURCES := $(sort $(filter-out $(FULL_ONLY),$(SOURCES)) $(filter %_thin.c,$(SOURCES)))
@@ -52,7 +51,7 @@ $(O)/%.o: %.c Makefile | packages
 	$(CC) $(TARGET_FLAGS) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The assembler includes it, so the compiler does not list it.
-$(O)/output/export_svg.o: output/export_svg.js
+$(O)/analysis/output/export_svg.o: analysis/output/export_svg.js
 
 packages:
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES)

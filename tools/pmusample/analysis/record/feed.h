@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A private session, turned into pages of text one interval after another. */
+#ifndef ANALYSIS_RECORD_FEED_H
+#define ANALYSIS_RECORD_FEED_H
+
+#include "analysis/output/report.h"
+#include "cmd/plan.h"
+
+enum page { PAGE_FUNCTIONS, PAGE_THREADS, PAGE_PROCESSES, PAGES };
+
+/**
+ * struct feed - start it as all zero, but for the first two members
+ * @options: for its readers
+ * @style: of its pages
+ * @heading: the rate and the loss of the last interval
+ * @pages: the rankings of the last interval
+ * @control: the session
+ * @reader: of its present stream
+ * @profiles: of the interval under way
+ * @began: when that began
+ * @intervals: that this reader has served
+ * @before: its books when the interval began
+ * @lost: samples, in all intervals
+ * @throttled: episodes, in all intervals
+ */
+struct feed {
+	struct trace_options options;
+	struct report_style style;
+	GString *heading;
+	GString *pages[PAGES];
+
+	struct control control;
+	struct trace_reader *reader;
+	struct profile *profiles[PAGES];
+	uint64_t began;
+	unsigned int intervals;
+	struct pmusample_books before;
+	uint64_t lost, throttled;
+};
+
+/* Exits on failure. */
+void feed_start(struct feed *feed, const struct plan *plan);
+void feed_stop(struct feed *feed);
+
+/* These return 0, or a negative errno with error_text(). */
+
+/* Take what has come, but return by about @deadline. */
+int feed_read(struct feed *feed, uint64_t deadline);
+/* End the interval, and with @last the run, and write the heading and perhaps the pages. */
+int feed_turn(struct feed *feed, bool last, bool turn_pages);
+
+#endif
