@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "trace/writer.h"
+#include "record/writer.h"
 #include "util/error.h"
 
 static void warn(const char *message)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cmd/sink.h"
+#include "record/sink.h"
 
 int main(int argc, char **argv)
 {

@@ -27,7 +27,7 @@ def demangle_h_is_found_outside_a_libiberty_folder():
         for name, path in {os.path.basename(path): path for path in reversed(entries)}.items():
             os.symlink(path, f"{number}/{name}")
     flags = " ".join(f"-isystem {os.getcwd()}/{number}" for number in range(len(search)))
-    target = f"{os.getcwd()}/out/symbols/elf_demangle.o"
+    target = f"{os.getcwd()}/out/symbols/elf/demangle.o"
     make(f"CPPFLAGS=-nostdinc {flags}", target)
     contains(run("nm", target).stdout, "cplus_demangle_v3_callback")
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "resolve/model.h"
 #include "tap.h"
-#include "trace/model.h"
 #include "util/util.h"
 
 static struct model model;

@@ -88,7 +88,7 @@ def code(model, text):
 @test
 def a_name_in_perfs_spelling_is_perfs_event_or_is_refused():
     checked = re.search(r"vendor_checked_models\[\] =(.*?);",
-                        read(f"{SOURCE}/tools/pmusample/control/vendor_names.c"), re.S)[1]
+                        read(f"{SOURCE}/tools/pmusample/control/vendor/names.c"), re.S)[1]
     equal(set(re.findall(r"\w+", checked)), set(MODELS))
     wrong = []
     # With no PMU in sysfs, no time goes into suggestions for the names that libpfm lacks.

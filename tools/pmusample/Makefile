@@ -12,7 +12,7 @@ CC := $(CROSS_COMPILE)gcc
 endif
 
 # A file named *_thin.c stands in for these.
-FULL_ONLY := symbols/elf% trace/zstd% control/vendor% analysis/%
+FULL_ONLY := symbols/elf/% unwind/cfi/% format/zstd/% control/vendor/% analysis/%
 
 SOURCES := $(sort $(wildcard *.c */*.c */*/*.c))
 PACKAGES := libmnl
@@ -22,7 +22,7 @@ TOOL_CFLAGS := -DTHIN
 else
 SOURCES := $(filter-out %_thin.c,$(SOURCES))
 PACKAGES += libelf libdw libzstd zlib ncursesw glib-2.0
-# libpfm is needed for its headers only: control/vendor.c loads it on demand.
+# libpfm is needed for its headers only: control/vendor/libpfm.c loads it on demand.
 TOOL_LIBS := -liberty -ldl
 endif
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cmd/plan.h"
+#include "record/plan.h"
 
 enum {
 	OPTION_ACTION = OPTION_LONG,

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/account.h"
 #include "cmd/cmd.h"
 #include "control/module.h"
+#include "control/session_books.h"
 #include "control/signing.h"
 #include "util/error.h"
 #include "util/file.h"

@@ -2,7 +2,7 @@
 /* The verbs that read a named session: drain and dump. */
 #include <unistd.h>
 
-#include "cmd/capture.h"
+#include "record/capture.h"
 
 enum {
 	OPTION_NETLINK = OPTION_LONG,

@@ -4,7 +4,7 @@
 #define CMD_INPUT_H
 
 #include "cmd/cmd.h"
-#include "trace/reader.h"
+#include "resolve/reader.h"
 
 /* Start it as all zero. */
 struct input {

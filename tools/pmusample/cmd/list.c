@@ -8,7 +8,7 @@
 #include "cmd/cmd.h"
 #include "control/control.h"
 #include "control/vendor.h"
-#include "trace/names.h"
+#include "format/names.h"
 #include "util/error.h"
 #include "util/text.h"
 

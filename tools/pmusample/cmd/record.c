@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/stat.h>
 
-#include "cmd/capture.h"
-#include "cmd/rotate.h"
+#include "record/capture.h"
+#include "record/rotate.h"
 
 #define MIN_ROTATION	(100 * NSEC_PER_MSEC)
 #define MAX_KEEP	1000000

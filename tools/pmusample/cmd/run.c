@@ -2,8 +2,8 @@
 /* The verbs that act on a run: start, stop, reset and mark. */
 #include <stdlib.h>
 
-#include "cmd/account.h"
-#include "cmd/plan.h"
+#include "control/session_books.h"
+#include "record/plan.h"
 
 enum {
 	OPTION_FLIGHT = OPTION_LONG,

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/account.h"
-#include "cmd/watch.h"
 #include "control/estimate.h"
-#include "trace/names.h"
+#include "control/session_books.h"
+#include "format/names.h"
+#include "record/watch.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -3,8 +3,8 @@
 #ifndef OUTPUT_SCRIPT_H
 #define OUTPUT_SCRIPT_H
 
-#include "output/fields.h"
-#include "trace/reader.h"
+#include "resolve/reader.h"
+#include "util/fields.h"
 
 struct script {
 	struct fields fields;

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "resolve/trailer.h"
 #include "symbols/cgroup.h"
-#include "symbols/store.h"
 
 #define ROOT_ID	1
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "resolve/trailer.h"
 #include "symbols/elf.h"
 #include "symbols/jit.h"
 #include "symbols/kallsyms.h"
-#include "symbols/store.h"
 #include "symbols/symbols.h"
 #include "util/error.h"
 #include "util/file.h"

@@ -8,10 +8,10 @@
 
 #include <stdio.h>
 
+#include "format/trailer.h"
+#include "resolve/reader.h"
 #include "symbols/ranges.h"
-#include "symbols/unwind.h"
-#include "trace/reader.h"
-#include "trace/trailer.h"
+#include "unwind/unwind.h"
 #include "util/table.h"
 #include "util/util.h"
 

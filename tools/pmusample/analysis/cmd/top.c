@@ -4,7 +4,7 @@
 #include "analysis/output/screen.h"
 #include "analysis/record/feed.h"
 #include "cmd/input.h"
-#include "cmd/watch.h"
+#include "record/watch.h"
 #include "util/units.h"
 
 #define MIN_INTERVAL	(10 * NSEC_PER_MSEC)

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "trace/reader.h"
+#include "resolve/reader.h"
 
 enum column_id {
 	COLUMN_FUNCTION, COLUMN_FILE, COLUMN_SOURCE, COLUMN_LINE, COLUMN_ADDRESS,

@@ -7,7 +7,7 @@
 #ifndef ANALYSIS_PROFILE_DELTAS_H
 #define ANALYSIS_PROFILE_DELTAS_H
 
-#include "trace/reader.h"
+#include "resolve/reader.h"
 
 struct deltas;
 

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "trace/reader.h"
+#include "resolve/reader.h"
 
 struct selection_mark {
 	bool wanted;

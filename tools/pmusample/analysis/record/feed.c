@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "analysis/record/feed.h"
-#include "cmd/watch.h"
+#include "record/watch.h"
 #include "util/error.h"
 #include "util/units.h"
 

@@ -4,7 +4,7 @@
 #define ANALYSIS_RECORD_FEED_H
 
 #include "analysis/output/report.h"
-#include "cmd/plan.h"
+#include "record/plan.h"
 
 enum page { PAGE_FUNCTIONS, PAGE_THREADS, PAGE_PROCESSES, PAGES };
 

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Cuts a stream into records, checks them, and keeps its configuration and its books. */
+#ifndef FORMAT_DECODER_H
+#define FORMAT_DECODER_H
+
+#include "format/source.h"
+#include "resolve/reader.h"
+#include "util/table.h"
+
+/**
+ * struct decoder - start it as all zero, with @source and perhaps @skim
+ * @source: where the bytes come from
+ * @skim: pass over samples and the books, to see quickly what lies ahead
+ * @config: as read so far
+ * @ledger: likewise
+ * @latest: the time of the last record, even of one passed over
+ * @cut: at the end: bytes of a last record that is not whole
+ * @swap: the stream is in the other byte order
+ * @sample: after a SAMPLE, that record; after a REPEAT, the one that it repeats
+ * @sections: those of @sample
+ */
+struct decoder {
+	struct source *source;
+	bool skim;
+	struct trace_config config;
+	struct ledger ledger;
+	uint64_t latest;
+	size_t cut;
+	bool swap;
+	const struct pmusample_sample_record *sample;
+	struct trace_sections sections;
+
+	/* private: */
+	char *buffer;
+	size_t capacity, start, end;
+	uint64_t offset;
+	struct table repeatable;
+	struct last_sample *last_samples;
+	struct pool pool;
+};
+
+/*
+ * Returns 1 with a record of a known type, valid until the next call; 0 at the end
+ * of the input; or a negative errno, with an error_text() that does not name the
+ * input. While skimming, *@record is NULL for a record that was passed over.
+ */
+int decoder_next(struct decoder *decoder, const struct pmusample_record **record);
+void decoder_free(struct decoder *decoder);
+
+#endif

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stddef.h>
+#include <string.h>
+
+#include "format/layout.h"
+#include "format/trailer.h"
+#include "unwind/unwind.h"
+#include "util/util.h"
+
+/*
+ * @fields has the size of each number after the common start, and '.' for eight
+ * bytes of text. What follows the last number needs no swapping.
+ */
+struct record_layout {
+	size_t size;
+	const char *fields;
+	unsigned int strings;
+};
+
+#define STREAM(TYPE, name, fields) \
+	[PMUSAMPLE_RECORD_##TYPE] = { sizeof(struct pmusample_##name##_record), fields }
+#define TRAILER(TYPE, name, ...) \
+	[TRAILER_##TYPE - PMUSAMPLE_RECORD_USER] = { sizeof(struct name), __VA_ARGS__ }
+
+static const struct record_layout stream_layouts[] = {
+	STREAM(HEADER, header, ".44444488"),
+	STREAM(ACTION, action, "88444444"),
+	STREAM(TRIGGER, trigger, "8884444"),
+	STREAM(COUNTER, counter, "44"),
+	STREAM(SAMPLE, sample, "88442"),
+	STREAM(REPEAT, repeat, "842"),
+	STREAM(THREAD, thread, "8444444"),
+	STREAM(FORK, thread, "8444444"),
+	STREAM(EXEC, thread, "8444444"),
+	STREAM(RENAME, thread, "8444444"),
+	STREAM(EXIT, thread, "8444444"),
+	STREAM(MAP, map, "88844888884"),
+	STREAM(LIFECYCLE_LOST, lifecycle_lost, "8"),
+	STREAM(LOST, lost, "882"),
+	STREAM(THROTTLE, throttle, "882"),
+	STREAM(ERROR, error, "42"),
+	STREAM(CPU, cpu, "44"),
+	STREAM(MARK, mark, "8444"),
+	STREAM(SUMMARY, summary, "88444"),
+};
+
+static const struct record_layout trailer_layouts[] = {
+	TRAILER(FILE, trailer_file, "8888444", 2),
+	TRAILER(SYMBOL, trailer_symbol, "884", 2),
+	TRAILER(LINE, trailer_line, "844", 2),
+	TRAILER(RULE, trailer_rule, ""),
+	TRAILER(SITE, trailer_site, "844"),
+	TRAILER(CGROUP, trailer_cgroup, "8", 1),
+	TRAILER(END, pmusample_record, ""),
+};
+
+#define BOOKS_FIELDS	"2114" "888" "8888" "88888888" "888"
+
+struct section_layout {
+	size_t member;		/* of struct trace_sections */
+	size_t size;
+	const char *fields;
+	size_t entry_size;	/* of its array, if it has one */
+	const char *entry_fields;
+	unsigned int max_count;
+};
+
+#define SECTION(TYPE, member, name, ...)					\
+	[PMUSAMPLE_SECTION_##TYPE] = { offsetof(struct trace_sections, member),	\
+				       sizeof(struct pmusample_##name##_section), __VA_ARGS__ }
+
+static const struct section_layout section_layouts[] = {
+	SECTION(THREAD, thread, thread, "844"),
+	SECTION(TASK, task, task, "4488888"),
+	SECTION(KSTACK, kstack, stack, "", 8, "8", PMUSAMPLE_MAX_DEPTH),
+	SECTION(USTACK, ustack, stack, "", 8, "8", PMUSAMPLE_MAX_DEPTH),
+	SECTION(SCHED, sched, sched, "4444888888"),
+	SECTION(MEM, mem, mem, "8888888"),
+	SECTION(SYSMEM, sysmem, sysmem, "88888"),
+	SECTION(COUNTERS, counters, counters, "", 8, "8", PMUSAMPLE_MAX_COUNTERS),
+	SECTION(THREAD_COUNTERS, thread_counters, counters, "", 8, "8", PMUSAMPLE_MAX_COUNTERS),
+	SECTION(BRANCHES, branches, branches, "", sizeof(struct pmusample_branch), "8844",
+		PMUSAMPLE_MAX_BRANCHES),
+	SECTION(REGS, regs, regs, "8", 8, "8", UNWIND_REGISTERS),
+	SECTION(STACKCOPY, stackcopy, stackcopy, "888", 8, "8", UNWIND_REGISTERS),
+	SECTION(OBSERVED, observed, observed, "84"),
+};
+
+static void swap_fields(void *data, const char *fields)
+{
+	for (char *byte = data; *fields; fields++) {
+		int size = *fields == '.' ? 8 : *fields - '0';
+
+		for (int i = 0; *fields != '.' && i < size / 2; i++) {
+			char low = byte[i];
+
+			byte[i] = byte[size - 1 - i];
+			byte[size - 1 - i] = low;
+		}
+		byte += size;
+	}
+}
+
+static void swap_array(void *data, size_t count, size_t size, const char *fields)
+{
+	for (size_t i = 0; i < count; i++)
+		swap_fields(data + i * size, fields);
+}
+
+static const struct record_layout *find_layout(unsigned int type)
+{
+	if (type && type < ARRAY_SIZE(stream_layouts))
+		return &stream_layouts[type];
+	type -= PMUSAMPLE_RECORD_USER;
+	return type < ARRAY_SIZE(trailer_layouts) ? &trailer_layouts[type] : NULL;
+}
+
+bool layout_knows(unsigned int type)
+{
+	return find_layout(type);
+}
+
+static const char *check_section(struct pmusample_section *section, bool swap,
+				 const struct section_layout *layout)
+{
+	const struct pmusample_stackcopy_section *copy = (void *)section;
+	size_t count = layout->entry_size ? section->count : 0;
+	size_t size;
+
+	if (count > layout->max_count)
+		return "a section has too many entries";
+	if (section->type == PMUSAMPLE_SECTION_KSTACK || section->type == PMUSAMPLE_SECTION_USTACK)
+		count += !!(section->valid & PMUSAMPLE_STACK_HAS_LINK) +
+			 !!(section->valid & PMUSAMPLE_STACK_HAS_SAVED_LINK);
+	size = layout->size + count * layout->entry_size;
+	if (section->length < size)
+		return "a section is too short";
+	if (swap) {
+		swap_fields(section + 1, layout->fields);
+		swap_array((void *)section + layout->size, count, layout->entry_size,
+			   layout->entry_fields);
+	}
+	if (section->type == PMUSAMPLE_SECTION_STACKCOPY && copy->size > section->length - size)
+		return "a stack copy is longer than its section";
+	return NULL;
+}
+
+static const char *check_sample(struct pmusample_record *record, bool swap,
+				struct trace_sections *sections)
+{
+	struct pmusample_section *section;
+
+	*sections = (struct trace_sections){};
+	for (size_t at = sizeof(struct pmusample_sample_record); at < record->length;
+	     at += section->length) {
+		const struct section_layout *layout;
+		const char *problem;
+
+		section = (void *)record + at;
+		if (swap)
+			swap_fields(section, "11222");
+		if (!section->length || section->length % 8 || section->length > record->length - at)
+			return "a section has an impossible length";
+		if (section->type >= ARRAY_SIZE(section_layouts))
+			continue;
+		layout = &section_layouts[section->type];
+		if (!layout->size)
+			continue;
+		problem = check_section(section, swap, layout);
+		if (problem)
+			return problem;
+		memcpy((void *)sections + layout->member, &section, sizeof(void *));
+	}
+	return NULL;
+}
+
+static const char *check_strings(const void *bytes, size_t at, unsigned int count)
+{
+	const struct pmusample_record *record = bytes;
+
+	for (; count; count--) {
+		if (at >= record->length)
+			return "a name is outside its record";
+		at += strnlen(bytes + at, record->length - at) + 1;
+	}
+	return at > record->length ? "a name has no end" : NULL;
+}
+
+static const char *check_map(const struct pmusample_map_record *map)
+{
+	if (map->build_id_size > sizeof(map->build_id))
+		return "a build id is too long";
+	if (map->start + map->size < map->start)
+		return "a map wraps around";
+	if (map->path_offset < sizeof(*map))
+		return "a path overlaps its map";
+	return check_strings(map, map->path_offset, 1);
+}
+
+static const char *check_summary(struct pmusample_summary_record *summary, bool swap)
+{
+	if (summary->books_offset < sizeof(*summary) || summary->books_offset % 8 ||
+	    summary->books_size < sizeof(struct pmusample_books) || summary->books_size % 8 ||
+	    summary->books_offset + (uint64_t)summary->books_count * summary->books_size >
+	    summary->record.length)
+		return "the books do not fit the summary";
+	if (swap)
+		swap_array((void *)summary + summary->books_offset, summary->books_count,
+			   summary->books_size, BOOKS_FIELDS);
+	return NULL;
+}
+
+static const char *check_rule(struct pmusample_record *record, bool swap)
+{
+	struct unwind_rule *rule = (void *)(record + 1);
+	size_t size = record->length - sizeof(*record);
+
+	if (size < sizeof(*rule))
+		return "a record is too short";
+	if (swap)
+		swap_fields(rule, "44");
+	if (rule->count > UNWIND_MAX_OPS || unwind_rule_size(rule) > size)
+		return "an unwind rule is too long";
+	if (swap)
+		swap_array(rule->ops, rule->count, sizeof(rule->ops[0]), "448");
+	return NULL;
+}
+
+const char *layout_check(struct pmusample_record *record, bool swap,
+			 struct trace_sections *sections)
+{
+	const struct record_layout *layout = find_layout(record->type);
+
+	if (record->length < layout->size)
+		return "a record is too short";
+	if (swap)
+		swap_fields(record + 1, layout->fields);
+	switch (record->type) {
+	case PMUSAMPLE_RECORD_SAMPLE:
+		return check_sample(record, swap, sections);
+	case PMUSAMPLE_RECORD_MAP:
+		return check_map((void *)record);
+	case PMUSAMPLE_RECORD_SUMMARY:
+		return check_summary((void *)record, swap);
+	case TRAILER_RULE:
+		return check_rule(record, swap);
+	}
+	return check_strings(record, layout->size, layout->strings);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elf.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "format/names.h"
+#include "pmusample.h"
+#include "util/util.h"
+
+/* The word at @index of a list that is given in place. */
+#define WORD(index, ...) ({					\
+	static const char *const words[] = { __VA_ARGS__ };	\
+								\
+	(index) < ARRAY_SIZE(words) ? words[index] : NULL;	\
+})
+
+#define TEN(prefix)	prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", \
+			prefix "5", prefix "6", prefix "7", prefix "8", prefix "9"
+
+const char *trace_sampler_name(unsigned int type)
+{
+	return WORD(type,
+		[PMUSAMPLE_SECTION_THREAD] = "thread",
+		[PMUSAMPLE_SECTION_TASK] = "task",
+		[PMUSAMPLE_SECTION_KSTACK] = "kstack",
+		[PMUSAMPLE_SECTION_USTACK] = "ustack",
+		[PMUSAMPLE_SECTION_SCHED] = "sched",
+		[PMUSAMPLE_SECTION_MEM] = "mem",
+		[PMUSAMPLE_SECTION_SYSMEM] = "sysmem",
+		[PMUSAMPLE_SECTION_COUNTERS] = "counters",
+		[PMUSAMPLE_SECTION_THREAD_COUNTERS] = "thread-counters",
+		[PMUSAMPLE_SECTION_BRANCHES] = "branches",
+		[PMUSAMPLE_SECTION_REGS] = "regs",
+		[PMUSAMPLE_SECTION_STACKCOPY] = "stackcopy");
+}
+
+const char *trace_kind_name(unsigned int kind)
+{
+	return WORD(kind, "counter", "timer", "wall", "wait", "mark");
+}
+
+const char *trace_unit_name(unsigned int unit)
+{
+	return WORD(unit, "events", "nanoseconds");
+}
+
+const char *trace_filter_name(unsigned int filter)
+{
+	return WORD(filter, "none", "process", "thread", "cgroup");
+}
+
+const char *trace_state_name(unsigned int state)
+{
+	if (state == TRACE_STATE_IDLE)
+		return "idle";
+	return WORD(state, "running", "runnable", "sleeping", "uninterruptible", "stopped");
+}
+
+const char *trace_policy_name(unsigned int policy)
+{
+	return WORD(policy, "other", "fifo", "rr", "batch", NULL, "idle", "deadline", "ext");
+}
+
+const char *trace_filtered_name(unsigned int reason)
+{
+	return WORD(reason, "task", "mode", "gap");
+}
+
+const char *trace_lost_name(unsigned int reason)
+{
+	return WORD(reason, "full", "busy", "budget", "gone", "overwritten", "frozen");
+}
+
+const char *trace_stack_end_name(unsigned int end)
+{
+	if (end >= TRACE_STACK_COPY)
+		return WORD(end - TRACE_STACK_COPY, "copy", "no_cfi");
+	return WORD(end, "end", "depth", "fault", "bad_frame");
+}
+
+const char *trace_machine_name(unsigned int machine)
+{
+	return WORD(machine, [EM_PPC64] = "ppc64", [EM_X86_64] = "x86_64", [EM_AARCH64] = "arm64");
+}
+
+const char *trace_register_name(unsigned int machine, unsigned int number)
+{
+	switch (machine) {
+	case EM_X86_64:
+		return WORD(number, "ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9",
+			    "r10", "r11", "r12", "r13", "r14", "r15", "ip", "flags", "cs", "ss");
+	case EM_AARCH64:
+		return WORD(number, TEN("x"), TEN("x1"), TEN("x2"), "x30", "sp", "pc", "pstate");
+	case EM_PPC64:
+		return WORD(number, TEN("r"), TEN("r1"), TEN("r2"), "r30", "r31", "nip", "msr",
+			    "ctr", "lr", "xer", "cr", "mmcr0", "mmcr1", "mmcr2", "mmcra", "siar",
+			    "sdar", "sier", "pmc1", "pmc2", "pmc3", "pmc4", "pmc5", "pmc6");
+	}
+	return NULL;
+}
+
+static bool starts_with_event(const char *text, const char *event)
+{
+	return strcspn(text, ":/") == strlen(event) && !strncasecmp(text, event, strlen(event));
+}
+
+/* The event comes first, or after its PMU and a slash if no term changes its meaning. */
+static bool is_event(const char *name, const char *event)
+{
+	const char *slash = strchr(name, '/');
+
+	return starts_with_event(name, event) ||
+	       (slash && !strchr(name, '=') && starts_with_event(slash + 1, event));
+}
+
+bool trace_event_is_cycles(const char *name)
+{
+	return is_event(name, "cycles") || is_event(name, "cpu-cycles") ||
+	       is_event(name, "cpu_cycles");
+}
+
+bool trace_event_is_instructions(const char *name)
+{
+	return is_event(name, "instructions") || is_event(name, "inst_retired");
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The words for the stream's numbers. Each function returns NULL for an unknown one. */
+#ifndef FORMAT_NAMES_H
+#define FORMAT_NAMES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+const char *trace_sampler_name(unsigned int type);	/* "thread-counters" */
+const char *trace_kind_name(unsigned int kind);		/* "counter", "timer", ... */
+const char *trace_unit_name(unsigned int unit);		/* "events", "nanoseconds" */
+const char *trace_filter_name(unsigned int filter);	/* "none", "process", ... */
+const char *trace_state_name(unsigned int state);	/* "running", "sleeping", ... */
+const char *trace_policy_name(unsigned int policy);	/* "other", "fifo", ... */
+const char *trace_filtered_name(unsigned int reason);	/* "task", "mode", "gap" */
+const char *trace_lost_name(unsigned int reason);	/* "full", "busy", ... */
+const char *trace_stack_end_name(unsigned int end);	/* "end", "depth", ... */
+const char *trace_machine_name(unsigned int machine);	/* "x86_64", "arm64", "ppc64" */
+const char *trace_register_name(unsigned int machine, unsigned int number);
+
+/* By any spelling of the event's name, as in "cycles:u" or "armv8_pmuv3/cpu_cycles/". */
+bool trace_event_is_cycles(const char *name);
+bool trace_event_is_instructions(const char *name);
+
+/* Beyond the stream's states: a CPU's idle task, which to the kernel is always running. */
+#define TRACE_STATE_IDLE	31
+
+/* Beyond enum pmusample_stack_end: why unwinding a stackcopy ended. */
+#define TRACE_STACK_COPY	128	/* the copy was too short */
+#define TRACE_STACK_NO_CFI	129	/* nothing tells how to unwind this code */
+
+#endif

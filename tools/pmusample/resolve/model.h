@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threads and address spaces by time. Each number has a history of states, and a
+ * lookup gives the one that held. Of changes at one time, the last holds.
+ */
+#ifndef RESOLVE_MODEL_H
+#define RESOLVE_MODEL_H
+
+#include "resolve/reader.h"
+#include "resolve/space.h"
+#include "util/table.h"
+
+#define MODEL_UNKNOWN	UINT64_MAX
+
+struct process {
+	struct trace_process public;
+	uint64_t start_time;	/* its first thread's, or MODEL_UNKNOWN */
+	uint64_t end_time;	/* its last thread's exit, or MODEL_UNKNOWN */
+	uint32_t alive;		/* threads */
+	uint32_t image;		/* one more with each exec */
+};
+
+struct thread {
+	struct trace_thread public;
+	struct process *process;
+	uint64_t start_time;	/* or MODEL_UNKNOWN */
+	uint32_t image;		/* it is alive while this is its process's */
+};
+
+struct state {
+	uint64_t since;
+	size_t losses;		/* before it; the next one ends it */
+	struct state *older;
+};
+
+struct thread_state {
+	struct state state;
+	struct thread *thread;
+	const char *comm;	/* interned; NULL if unknown */
+};
+
+struct process_state {
+	struct state state;
+	struct process *process;
+	struct space *space;
+	uint64_t version;	/* of @space: no other process or content has it */
+	uint64_t stamp;
+};
+
+/* Start it as all zero. */
+struct model {
+	uint64_t now;		/* the latest time so far; an earlier one counts as this */
+	uint64_t *losses;
+	size_t loss_count;
+	struct table tids, pids, threads, comms;
+	uint32_t thread_count, process_count;
+	uint64_t serial;
+	struct pool pool;
+};
+
+/* A THREAD, FORK, EXEC, RENAME or EXIT. */
+void model_apply(struct model *model, const struct pmusample_thread_record *record);
+void model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent);
+/* Lifecycle records were lost: from now on, nothing so far is known to hold. */
+void model_forget(struct model *model, uint64_t time);
+
+/* The thread of a sample, which is made up, with no name, if records do not tell of it. */
+const struct thread_state *model_observe(struct model *model,
+					 const struct pmusample_sample_record *sample,
+					 const struct pmusample_thread_section *section);
+const char *model_intern_comm(struct model *model, const char comm[PMUSAMPLE_COMM_SIZE]);
+
+/* NULL if unknown. What has ended is found until its number is reused. */
+const struct thread_state *model_find_thread(const struct model *model, uint32_t tid,
+					     uint64_t time);
+const struct process_state *model_find_process(const struct model *model, uint32_t pid,
+					       uint64_t time);
+/* What this model knows of another's process, or NULL. */
+const struct process *model_find_same(const struct model *model, const struct process *process);
+
+void model_free(struct model *model);
+
+#endif

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads a trace, or the live device, as events whose threads and addresses have names. */
+#ifndef RESOLVE_READER_H
+#define RESOLVE_READER_H
+
+#include <stdio.h>
+
+#include "format/books.h"
+#include "format/names.h"
+#include "symbols/frame.h"
+
+/**
+ * struct trace_options - how to read
+ * @symfs: a directory in which to look for files first, or NULL
+ * @kallsyms: a copy of the traced boot's /proc/kallsyms, or NULL
+ * @lines: find source lines and inlined frames
+ * @warn: if set, is told once of each thing that leaves names unknown
+ */
+struct trace_options {
+	const char *symfs;
+	const char *kallsyms;
+	bool lines;
+	void (*warn)(const char *message);
+};
+
+/*
+ * The stream's header and configuration, whole from the first event that is not
+ * part of them. Strings end with a NUL. The member id of an unused slot is 0.
+ */
+struct trace_config {
+	struct pmusample_header_record header;
+	struct pmusample_action_record actions[PMUSAMPLE_MAX_ACTIONS + 1];
+	struct pmusample_trigger_record triggers[PMUSAMPLE_MAX_TRIGGERS + 1];
+	struct pmusample_counter_record counters[PMUSAMPLE_MAX_COUNTERS];
+	unsigned int counter_count;
+};
+
+/*
+ * A reused number is a new process or thread. These live as long as the reader.
+ * Ids count from 0. A number in a namespace is 0 if unknown.
+ */
+struct trace_process {
+	uint32_t id;
+	uint32_t pid;
+	uint32_t ns_pid;
+};
+
+struct trace_thread {
+	uint32_t id;
+	uint32_t tid;
+	uint32_t ns_tid;
+	const struct trace_process *process;
+};
+
+/**
+ * struct trace_walk - the part of a sample's frames that one walk gave
+ * @sampled: the sample has a section for it
+ * @present: and its frames are valid, though there may be none
+ * @end: why it ended, for trace_stack_end_name(); all but 0 mean that it was cut
+ * @first: its first index in the sample's frames
+ * @count: of its frames
+ */
+struct trace_walk {
+	bool sampled;
+	bool present;
+	unsigned int end;
+	unsigned int first;
+	unsigned int count;
+};
+
+/* A sample's sections, each NULL if it has none. Heed each one's valid bits. */
+struct trace_sections {
+	const struct pmusample_thread_section *thread;
+	const struct pmusample_task_section *task;
+	const struct pmusample_stack_section *kstack;
+	const struct pmusample_stack_section *ustack;
+	const struct pmusample_sched_section *sched;
+	const struct pmusample_mem_section *mem;
+	const struct pmusample_sysmem_section *sysmem;
+	const struct pmusample_counters_section *counters;
+	const struct pmusample_counters_section *thread_counters;
+	const struct pmusample_branches_section *branches;
+	const struct pmusample_regs_section *regs;
+	const struct pmusample_stackcopy_section *stackcopy;
+	const struct pmusample_observed_section *observed;
+};
+
+/**
+ * struct trace_sample - one sample, valid until the next event
+ * @record: its fixed fields; for a repeat, with the repeat's time and CPU.
+ *	An idle task has the state TRACE_STATE_IDLE
+ * @repeat_of: for a repeat, the time of the sample that it repeats; else 0
+ * @trigger: never NULL
+ * @action: never NULL
+ * @sections: as in the stream
+ * @thread: never NULL
+ * @comm: the thread's name at the time, or NULL. Equal names are one pointer,
+ *	which lives as long as the reader
+ * @process_comm: likewise, of its process's first thread
+ * @frame_count: at least 1
+ * @frames: the leaf first: @kstack, then @ustack, with the link register,
+ *	stackcopy and inlined frames applied. If neither begins at the sample's
+ *	instruction pointer, a frame for that comes before both
+ * @addresses: of each of @frames
+ * @kstack: the kernel's part
+ * @ustack: the program's part
+ */
+struct trace_sample {
+	struct pmusample_sample_record record;
+	uint64_t repeat_of;
+	const struct pmusample_trigger_record *trigger;
+	const struct pmusample_action_record *action;
+	struct trace_sections sections;
+	const struct trace_thread *thread;
+	const char *comm;
+	const char *process_comm;
+	unsigned int frame_count;
+	const struct trace_frame **frames;
+	uint64_t *addresses;
+	struct trace_walk kstack;
+	struct trace_walk ustack;
+};
+
+/**
+ * struct trace_event - one record, valid until the next
+ * @type: &enum pmusample_record_type, never REPEAT and never an unknown one
+ * @time: in nanoseconds since the run's start
+ * @record: checked, and in this machine's byte order: cast it by its type
+ * @sample: for a SAMPLE
+ */
+struct trace_event {
+	unsigned int type;
+	int64_t time;
+	const struct pmusample_record *record;
+	const struct trace_sample *sample;
+};
+
+/* A list of frames that exists once, and lives as long as the reader. Ids count from 0. */
+struct trace_stack {
+	uint32_t id;
+	uint32_t count;
+	const struct trace_frame *frames[];
+};
+
+struct trace_reader;
+
+/* @path is a trace, plain or zstd, or the device, or "-" for standard input. */
+int trace_reader_open(struct trace_reader **reader, const char *path,
+		      const struct trace_options *options);
+/* The same for @fd, which stays the caller's and may be non-blocking. */
+int trace_reader_open_fd(struct trace_reader **reader, int fd, const char *name,
+			 const struct trace_options *options);
+void trace_reader_close(struct trace_reader *reader);
+
+/*
+ * Returns 1 with an event, the HEADER first; or 0 at the end, even of a trace
+ * that was cut (see the books' complete). It never waits for a live input: after
+ * -EAGAIN or -EINTR, poll trace_reader_fd() and call again. After another error,
+ * such as -EBADMSG for damage, all before it was good: show that, and then
+ * error_text().
+ */
+int trace_reader_next(struct trace_reader *reader, struct trace_event *event);
+int trace_reader_fd(const struct trace_reader *reader);
+
+const struct trace_config *trace_reader_config(const struct trace_reader *reader);
+/* The books so far. */
+const struct trace_books *trace_reader_books(struct trace_reader *reader);
+/* The share of the input that has been read, from 0 to 1; negative if it is live. */
+double trace_reader_progress(const struct trace_reader *reader);
+
+/* The current sample's frames, kept. */
+const struct trace_stack *trace_reader_stack(struct trace_reader *reader);
+/* An address of the kernel or of the current sample's process, such as a branch's. */
+const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address);
+/* A cgroup's path, like "/system.slice", or NULL. It lives as long as the reader. */
+const char *trace_reader_cgroup(struct trace_reader *reader, uint64_t id);
+
+/* For the writer: read a whole file, and put the names that it needs in @trailer. */
+int trace_reader_collect(struct trace_reader *reader, FILE *trailer);
+
+#endif

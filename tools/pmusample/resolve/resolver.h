@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From an address to its site, as of the record that the stream has reached. */
+#ifndef RESOLVE_RESOLVER_H
+#define RESOLVE_RESOLVER_H
+
+#include "resolve/model.h"
+#include "symbols/symbols.h"
+
+#define RESOLVER_CACHE_BITS	16
+
+/* What lifecycle records tell. */
+struct timeline {
+	struct model model;
+	struct space *modules;	/* an extent's owner is its name, and its bias its number */
+	uint64_t module_count;
+	uint64_t losses;
+};
+
+/**
+ * struct resolver - start it with resolver_init()
+ * @symbols: the files
+ * @now: as of the current record
+ * @ahead: as of the end, as far as that can be seen. This machine has only the
+ *	modules and JIT maps that came last, which must not name earlier samples
+ * @process: that of the current sample, or NULL
+ * @kernel_version: like a process's version, and never equal to one
+ * @cache: recent answers
+ */
+struct resolver {
+	struct symbols symbols;
+	struct timeline now, ahead;
+	const struct process_state *process;
+	uint64_t kernel_version;
+	struct resolver_entry {
+		uint64_t address, context;
+		struct site *site;
+	} *cache;
+};
+
+void resolver_init(struct resolver *resolver, const struct trace_options *options);
+void resolver_free(struct resolver *resolver);
+
+/* Each takes any record, and heeds those of the lifecycle. */
+void resolver_look_ahead(struct resolver *resolver, const struct pmusample_record *record);
+void resolver_advance(struct resolver *resolver, const struct pmusample_record *record);
+
+struct site *resolver_search(struct resolver *resolver, uint64_t address, bool kernel, bool returns);
+
+/* With @returns, @address follows a call. Never NULL. */
+static inline struct site *resolver_find(struct resolver *resolver, uint64_t address, bool kernel,
+					 bool returns)
+{
+	uint64_t version = kernel ? resolver->kernel_version :
+			   resolver->process ? resolver->process->version : 0;
+	uint64_t context = version << 1 | returns;
+	struct resolver_entry *entry = &resolver->cache[(address ^ context << 20) *
+		0x9e3779b97f4a7c15ULL >> (64 - RESOLVER_CACHE_BITS)];
+
+	if (entry->address != address || entry->context != context || !entry->site)
+		*entry = (struct resolver_entry){ address, context,
+						  resolver_search(resolver, address, kernel, returns) };
+	return entry->site;
+}
+
+#endif

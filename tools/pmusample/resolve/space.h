@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An address space is a treap of extents that do not overlap. A change copies the
+ * nodes on its path and leaves the old root good, so a fork costs nothing and each
+ * earlier state stays at hand. The empty space is NULL.
+ */
+#ifndef RESOLVE_SPACE_H
+#define RESOLVE_SPACE_H
+
+#include <stdint.h>
+
+#include "util/pool.h"
+
+struct extent {
+	uint64_t start, end;
+	uint64_t bias;		/* added to an address, gives its position in @owner */
+	void *owner;
+};
+
+struct space;
+
+/*
+ * Returns @space with @extent laid over it. Nodes that were made under this very
+ * @stamp are changed in place: take a new one whenever a root has to be kept.
+ */
+struct space *space_cover(struct space *space, const struct extent *extent, uint64_t stamp,
+			  struct pool *pool);
+const struct extent *space_find(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <elf.h>
+
+#include "resolve/stack.h"
+
+enum link_use { LINK_IGNORE, LINK_INSERT, LINK_REPLACE, LINK_INSERT_SAVED };
+
+static void add(const struct resolver *resolver, struct trace_sample *sample,
+		const struct site *site, uint64_t address)
+{
+	const struct trace_frame *frame = &site->frame;
+
+	do {
+		sample->frames[sample->frame_count] = frame;
+		sample->addresses[sample->frame_count++] = address;
+	} while (resolver->symbols.options.lines && (frame = frame->inlined_into));
+}
+
+static void add_address(struct resolver *resolver, struct trace_sample *sample, uint64_t address,
+			bool kernel, bool returns)
+{
+	add(resolver, sample, resolver_find(resolver, address, kernel, returns), address);
+}
+
+/*
+ * Whether the link register holds a caller that the walk lacks. Call frame information
+ * tells if the return address is saved, but not whether the frame is linked in yet.
+ * There, and where there is none, symbols decide: once a function has made a call,
+ * the link register points into that function itself.
+ */
+static enum link_use judge_link(struct resolver *resolver,
+				const struct pmusample_stack_section *stack, bool kernel)
+{
+	uint64_t link = stack->frames[stack->section.count];
+	bool listed = stack->section.count > 1 && stack->frames[1] == link;
+	bool power = resolver->symbols.header->machine == EM_PPC64;
+	struct site *leaf = resolver_find(resolver, stack->frames[0], kernel, false);
+	const struct site *caller = resolver_find(resolver, link, kernel, true);
+	const struct unwind_rule *rule = symbols_rule(&resolver->symbols, leaf);
+	bool named = leaf->function->name && caller->function->name;
+	bool elsewhere = leaf->function != caller->function;
+
+	if (rule && rule->flags & UNWIND_OUTERMOST)
+		return LINK_IGNORE;
+	if (rule && rule->flags & UNWIND_IN_SLOT && rule->flags & UNWIND_FRAMELESS &&
+	    stack->section.valid & PMUSAMPLE_STACK_HAS_SAVED_LINK)
+		return LINK_INSERT_SAVED;
+	if (!caller->image)
+		return LINK_IGNORE;
+	if (rule && !(rule->flags & UNWIND_SAVED)) {
+		if (power && !(rule->flags & UNWIND_FRAMELESS))
+			return LINK_REPLACE;
+		return listed && elsewhere ? LINK_IGNORE : LINK_INSERT;
+	}
+	if (rule && !(rule->flags & (power ? UNWIND_FRAMELESS : UNWIND_JUST_BEGUN)))
+		return LINK_IGNORE;
+	return named && elsewhere && !listed ? LINK_INSERT : LINK_IGNORE;
+}
+
+static unsigned int depth_limit(const struct trace_sample *sample, bool kernel)
+{
+	unsigned int depth = kernel ? sample->action->kstack_depth : sample->action->ustack_depth;
+
+	return !depth ? PMUSAMPLE_DEFAULT_DEPTH :
+	       depth < PMUSAMPLE_MAX_DEPTH ? depth : PMUSAMPLE_MAX_DEPTH;
+}
+
+static bool has_frames(const struct pmusample_stack_section *stack)
+{
+	return stack && stack->section.valid & PMUSAMPLE_STACK_HAS_FRAMES && stack->section.count;
+}
+
+static struct trace_walk follow_frames(struct resolver *resolver, struct trace_sample *sample,
+				       const struct pmusample_stack_section *stack, bool kernel)
+{
+	struct trace_walk walk = { stack, .first = sample->frame_count };
+	enum link_use link = LINK_IGNORE;
+	unsigned int count;
+
+	if (!stack || !(stack->section.valid & PMUSAMPLE_STACK_HAS_FRAMES))
+		return walk;
+	walk.present = true;
+	walk.end = stack->section.info;
+	count = stack->section.count;
+	if (!count)
+		return walk;
+
+	add_address(resolver, sample, stack->frames[0], kernel, false);
+	if (stack->section.valid & PMUSAMPLE_STACK_HAS_LINK)
+		link = judge_link(resolver, stack, kernel);
+	if (link != LINK_IGNORE && count >= depth_limit(sample, kernel) &&
+	    (link != LINK_REPLACE || count == 1)) {
+		walk.end = PMUSAMPLE_STACK_DEPTH;
+		count--;
+	}
+	if (link != LINK_IGNORE && count)
+		add_address(resolver, sample,
+			    stack->frames[stack->section.count + (link == LINK_INSERT_SAVED)], kernel, true);
+	for (unsigned int i = link == LINK_REPLACE ? 2 : 1; i < count; i++)
+		add_address(resolver, sample, stack->frames[i], kernel, true);
+	walk.count = sample->frame_count - walk.first;
+	return walk;
+}
+
+static const struct unwind_rule *find_rule(struct resolver *resolver, const struct unwind *unwind,
+					   struct site *site)
+{
+	if (site->image && site->image->identity.kind == TRAILER_JIT)
+		return unwind_frame_pointer_rule(unwind);
+	return symbols_rule(&resolver->symbols, site);
+}
+
+static struct trace_walk unwind_copy(struct resolver *resolver, struct trace_sample *sample,
+				     bool swap)
+{
+	struct trace_walk walk = { true, .first = sample->frame_count };
+	unsigned int left = depth_limit(sample, false);
+	struct unwind unwind;
+	struct site *site;
+	bool more;
+
+	if (!unwind_begin(&unwind, sample->sections.stackcopy, resolver->symbols.header->machine,
+			  swap))
+		return walk;
+	do {
+		site = resolver_find(resolver, unwind.pc, false, unwind.returns);
+		add(resolver, sample, site, unwind.pc);
+		more = unwind_step(&unwind, find_rule(resolver, &unwind, site));
+	} while (more && --left);
+	walk.present = true;
+	walk.end = more ? PMUSAMPLE_STACK_DEPTH : unwind.end;
+	walk.count = sample->frame_count - walk.first;
+	return walk;
+}
+
+static struct trace_walk user_walk(struct resolver *resolver, struct trace_sample *sample, bool swap)
+{
+	const struct pmusample_stack_section *ustack = sample->sections.ustack;
+
+	if (sample->sections.stackcopy) {
+		struct trace_walk walk = unwind_copy(resolver, sample, swap);
+
+		if (!ustack || walk.count > 1)
+			return walk;
+		sample->frame_count = walk.first;
+	}
+	return follow_frames(resolver, sample, ustack, false);
+}
+
+void stack_build(struct resolver *resolver, struct trace_sample *sample, bool swap)
+{
+	const struct pmusample_sample_record *record = &sample->record;
+	bool kernel = record->mode == PMUSAMPLE_MODE_KERNEL;
+	bool has_ip = !(record->record.flags & PMUSAMPLE_SAMPLE_NO_IP);
+
+	sample->frame_count = 0;
+	if (kernel && has_ip && !has_frames(sample->sections.kstack))
+		add_address(resolver, sample, record->ip, true, false);
+	sample->kstack = follow_frames(resolver, sample, sample->sections.kstack, true);
+	sample->ustack = user_walk(resolver, sample, swap);
+	if (sample->frame_count)
+		return;
+	add_address(resolver, sample, has_ip ? record->ip : 0, kernel, false);
+	sample->kstack.first = sample->frame_count;
+	sample->ustack.first = sample->frame_count;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a sample's sections to its frames. */
+#ifndef RESOLVE_STACK_H
+#define RESOLVE_STACK_H
+
+#include "resolve/resolver.h"
+
+/* Two walks and the instruction pointer, each frame with what was inlined into it. */
+#define STACK_MAX_FRAMES	((size_t)(2 * PMUSAMPLE_MAX_DEPTH + 1) * MAX_INLINED)
+
+/* Fill @sample's frames and walks. With @swap, its stack copy is in the other byte order. */
+void stack_build(struct resolver *resolver, struct trace_sample *sample, bool swap);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What an address turns into. Each object exists once, so pointers compare, and
+ * lives as long as its reader. Ids count from 0, for indexing arrays. Strings are
+ * raw bytes: show them through util/text.h.
+ */
+#ifndef SYMBOLS_FRAME_H
+#define SYMBOLS_FRAME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TRACE_UNKNOWN		"[unknown]"
+#define TRACE_KERNEL		"[kernel.kallsyms]"
+#define TRACE_BUILD_ID_SIZE	20
+
+/**
+ * struct trace_file - what holds code. Two files can have one path
+ * @id: its number
+ * @path: as the process saw it; or TRACE_KERNEL, "[MODULE]", "[vdso]", "[anon]"
+ *	for JIT code, or TRACE_UNKNOWN
+ * @known: @path is not TRACE_UNKNOWN
+ * @kernel: it is the kernel or one of its modules
+ * @build_id: in hexadecimal; empty if unknown
+ */
+struct trace_file {
+	uint32_t id;
+	const char *path;
+	bool known;
+	bool kernel;
+	char build_id[2 * TRACE_BUILD_ID_SIZE + 1];
+};
+
+/**
+ * struct trace_function - a function, or all the nameless code of one file
+ * @id: its number
+ * @name: demangled; NULL if unknown
+ * @file: never NULL
+ */
+struct trace_function {
+	uint32_t id;
+	const char *name;
+	const struct trace_file *file;
+};
+
+/**
+ * struct trace_frame - one place in the code, the same in every process
+ * @id: its number
+ * @function: never NULL
+ * @file_offset: of the address in its file; for the kernel and JIT code, the
+ *	address itself; 0 for an address that nothing maps
+ * @offset: of the address from its symbol, if the function has a name
+ * @source: with the option lines, its source file; else or if unknown, NULL
+ * @line: in @source
+ * @inlined_into: with the option lines, if @function was inlined here: the next
+ *	frame outward, at the same address
+ */
+struct trace_frame {
+	uint32_t id;
+	const struct trace_function *function;
+	uint64_t file_offset;
+	uint64_t offset;
+	const char *source;
+	uint32_t line;
+	const struct trace_frame *inlined_into;
+};
+
+#endif
