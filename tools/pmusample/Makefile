@@ -2,7 +2,7 @@
 #
 # make [O=DIR] [CROSS_COMPILE=PREFIX] [SYSROOT=DIR] [THIN=1] [WERROR=1]
 #
-# THIN=1 leaves out whatever needs a library other than libmnl.
+# THIN=1 builds the lower layers alone, which need no library but libmnl.
 
 O ?= $(abspath ../../build/tool$(if $(THIN),-thin))
 PKG_CONFIG ?= pkg-config
@@ -11,20 +11,25 @@ ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
 
-# A file named *_thin.c stands in for these.
-FULL_ONLY := symbols/elf/% unwind/cfi/% format/zstd/% control/vendor/% analysis/%
+# The layers, from the top down. Each uses only itself and those after it.
+ANALYSIS_LAYERS := analysis/cmd analysis/record analysis/output analysis/profile
+THIN_LAYERS := cmd record output resolve symbols unwind control format util
+# The parts of those that need a further library. The layers' headers have stubs for THIN.
+LIBRARY_FOLDERS := symbols/elf unwind/cfi control/vendor format/zstd
 
-SOURCES := $(sort $(wildcard *.c */*.c */*/*.c))
+FOLDERS := $(THIN_LAYERS)
 PACKAGES := libmnl
 ifdef THIN
-SOURCES := $(sort $(filter-out $(FULL_ONLY),$(SOURCES)) $(filter %_thin.c,$(SOURCES)))
-TOOL_CFLAGS := -DTHIN
+# The linker drops the functions that only the other folders call.
+TOOL_CFLAGS := -DTHIN -ffunction-sections -fdata-sections
+TOOL_LDFLAGS := -Wl,--gc-sections
 else
-SOURCES := $(filter-out %_thin.c,$(SOURCES))
+FOLDERS += $(ANALYSIS_LAYERS) $(LIBRARY_FOLDERS)
 PACKAGES += libelf libdw libzstd zlib ncursesw glib-2.0
 # libpfm is needed for its headers only: control/vendor/libpfm.c loads it on demand.
 TOOL_LIBS := -liberty -ldl
 endif
+SOURCES := main.c $(sort $(wildcard $(FOLDERS:%=%/*.c)))
 OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 
 ifdef SYSROOT
@@ -39,12 +44,13 @@ TOOL_CFLAGS += -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../../kmod/
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 TOOL_LIBS += $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
 
-.PHONY: all packages clean print-cflags print-libs print-sources
+.PHONY: all packages clean print-cflags print-layers print-libs print-sources
 
 all: $(O)/pmusample
 
 $(O)/pmusample: $(OBJECTS)
-	$(CC) $(TARGET_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ $(TOOL_LIBS) $(LDLIBS)
+	$(CC) $(TARGET_FLAGS) $(CFLAGS) $(TOOL_LDFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
+		$(TOOL_LIBS) $(LDLIBS)
 
 $(O)/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
@@ -62,6 +68,9 @@ clean:
 # For linters.
 print-cflags:
 	@echo $(TOOL_CFLAGS)
+
+print-layers:
+	@echo $(ANALYSIS_LAYERS) $(THIN_LAYERS)
 
 print-libs:
 	@echo $(TOOL_LIBS)

@@ -11,6 +11,7 @@
 #include "control/session_books.h"
 #include "format/names.h"
 #include "record/watch.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -71,7 +72,7 @@ static struct reading take_reading(struct counting *counting)
 	const struct cpus *cpus = &counting->plan.cpus;
 	struct count *counts;
 	int length = cmd_check(control_get_counts(&counting->control, &counts));
-	struct reading reading = { watch_now() - counting->watch.began, counts };
+	struct reading reading = { monotonic_now() - counting->watch.began, counts };
 
 	for (const struct count *count = counts; count < counts + length; count++)
 		if (!cpus->text[0] || (count->cpu < CPUS_MAX && cpus->has[count->cpu]))
@@ -231,7 +232,7 @@ static int count(struct counting *counting)
 	bool failed;
 
 	for (watch_wait(watch, -1, due); !watch->over; watch_wait(watch, -1, due)) {
-		if (watch_now() < due)
+		if (monotonic_now() < due)
 			continue;
 		now = take_reading(counting);
 		print_counts(counting, &now, &before);
@@ -241,7 +242,7 @@ static int count(struct counting *counting)
 			free(before.counts);
 			return watch_finish(watch, false);
 		}
-		while (due <= watch_now())
+		while (due <= monotonic_now())
 			due += counting->interval;
 	}
 	cmd_check(control_stop(&counting->control));

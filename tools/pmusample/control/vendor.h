@@ -24,6 +24,8 @@ struct vendor_event {
 	bool unchecked;
 };
 
+#ifndef THIN
+
 /* Why no vendor names work here, or NULL if some do. */
 const char *vendor_absence(void);
 /* Whether @name, up to its first colon, is an event of libpfm's for this CPU. */
@@ -35,5 +37,28 @@ bool vendor_has_event(const char *name);
 int vendor_find(const struct pmu *pmu, char *name, struct vendor_event *event);
 /* Every name in perf's spelling, in order. Some need more unit masks or attributes. */
 void vendor_for_each(event_visitor *visit, void *data);
+
+#else /* THIN */
+
+static inline const char *vendor_absence(void)
+{
+	return "this thin build has no vendor event names";
+}
+
+static inline bool vendor_has_event(const char *name)
+{
+	return false;
+}
+
+static inline int vendor_find(const struct pmu *pmu, char *name, struct vendor_event *event)
+{
+	return 0;
+}
+
+static inline void vendor_for_each(event_visitor *visit, void *data)
+{
+}
+
+#endif /* THIN */
 
 #endif

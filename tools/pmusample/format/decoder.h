@@ -3,8 +3,10 @@
 #ifndef FORMAT_DECODER_H
 #define FORMAT_DECODER_H
 
+#include "format/books.h"
+#include "format/config.h"
+#include "format/layout.h"
 #include "format/source.h"
-#include "resolve/reader.h"
 #include "util/table.h"
 
 /**

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "format/layout.h"
+#include "format/rule.h"
 #include "format/trailer.h"
-#include "unwind/unwind.h"
 #include "util/util.h"
 
 /*
@@ -49,7 +49,7 @@ static const struct record_layout trailer_layouts[] = {
 	TRAILER(SYMBOL, trailer_symbol, "884", 2),
 	TRAILER(LINE, trailer_line, "844", 2),
 	TRAILER(RULE, trailer_rule, ""),
-	TRAILER(SITE, trailer_site, "844"),
+	TRAILER(UNWIND, trailer_unwind, "844"),
 	TRAILER(CGROUP, trailer_cgroup, "8", 1),
 	TRAILER(END, pmusample_record, ""),
 };

@@ -8,14 +8,20 @@
 #ifndef FORMAT_TRAILER_H
 #define FORMAT_TRAILER_H
 
+#include <stdio.h>
+
+#include "format/rule.h"
 #include "pmusample.h"
+#include "util/table.h"
+
+#define TRAILER_MAX_STRING	4096	/* longer ones are truncated */
 
 enum trailer_type {
 	TRAILER_FILE = PMUSAMPLE_RECORD_USER,
 	TRAILER_SYMBOL,
 	TRAILER_LINE,
 	TRAILER_RULE,
-	TRAILER_SITE,
+	TRAILER_UNWIND,
 	TRAILER_CGROUP,
 	TRAILER_END,
 };
@@ -72,8 +78,8 @@ struct trailer_rule {
 	struct pmusample_record record;
 };
 
-/* How to unwind from a position. */
-struct trailer_site {
+/* Which rule unwinds the frame at a position. */
+struct trailer_unwind {
 	struct pmusample_record record;
 	__u64 position;
 	__u32 file;
@@ -85,5 +91,29 @@ struct trailer_cgroup {
 	struct pmusample_record record;
 	__u64 id;
 };
+
+/* Start it as all zero. Until @out is set, the functions below write nothing. */
+struct trailer_writer {
+	FILE *out;
+	uint32_t file_count;
+	struct table rule_numbers;	/* by the rule's address */
+	struct pool pool;
+};
+
+/* Returns the file's number, for the functions below. Any string may be NULL. */
+uint32_t trailer_put_file(struct trailer_writer *writer, const struct trailer_identity *identity,
+			  const uint8_t *build_id, uint32_t build_id_size, const char *path,
+			  const char *problem);
+void trailer_put_symbol(struct trailer_writer *writer, uint32_t file, uint64_t start, uint64_t end,
+			const char *name, const char *module);
+void trailer_put_line(struct trailer_writer *writer, uint32_t file, uint64_t position,
+		      const char *inlined, const char *source, uint32_t line);
+/* A rule is written once. Equal rules must therefore be one object, which stays in place. */
+void trailer_put_unwind(struct trailer_writer *writer, uint32_t file, uint64_t position,
+			const struct unwind_rule *rule);
+void trailer_put_cgroup(struct trailer_writer *writer, uint64_t id, const char *path);
+void trailer_put_end(struct trailer_writer *writer);
+/* @out stays the caller's. */
+void trailer_writer_free(struct trailer_writer *writer);
 
 #endif

@@ -3,8 +3,11 @@
 #ifndef FORMAT_ZSTD_H
 #define FORMAT_ZSTD_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "util/error.h"
 
 struct zstd;
 
@@ -13,6 +16,8 @@ struct zstd_span {
 	char *data;
 	size_t size;
 };
+
+#ifndef THIN
 
 struct zstd *zstd_compressor(int level);
 struct zstd *zstd_decompressor(void);
@@ -25,5 +30,36 @@ void zstd_free(struct zstd *zstd);
  */
 int zstd_compress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out, bool end);
 int zstd_decompress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out);
+
+#else /* THIN */
+
+static inline struct zstd *zstd_compressor(int level)
+{
+	error_format("this thin build cannot compress (use -o - | zstd)");
+	return NULL;
+}
+
+static inline struct zstd *zstd_decompressor(void)
+{
+	error_format("it is compressed, which this thin build cannot undo (use zstd -dc)");
+	return NULL;
+}
+
+static inline void zstd_free(struct zstd *zstd)
+{
+}
+
+static inline int zstd_compress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out,
+				bool end)
+{
+	return -ENOTSUP;
+}
+
+static inline int zstd_decompress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out)
+{
+	return -ENOTSUP;
+}
+
+#endif /* THIN */
 
 #endif

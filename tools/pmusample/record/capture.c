@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "record/capture.h"
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/units.h"
 
@@ -53,7 +54,7 @@ static void show_live_line(struct capture *capture)
 		trace_books_add(&sum, &books[i]);
 	free(books);
 	fprintf(stderr, "\r%.1f s: %s samples, %s lost, %s%s\033[K\r",
-		(double)(watch_now() - capture->watch.began) / NSEC_PER_SEC,
+		(double)(monotonic_now() - capture->watch.began) / NSEC_PER_SEC,
 		format_count(sum.delivered + sum.pending).text,
 		format_count(trace_books_lost(&sum)).text,
 		format_size(sink_size(&capture->sink)).text,
@@ -122,23 +123,23 @@ static bool ask_for_end(struct capture *capture)
 bool capture_copy(struct capture *capture, uint64_t deadline)
 {
 	bool live = !capture->quiet && isatty(STDERR_FILENO);
-	uint64_t redraw = live ? watch_now() + LIVE_EVERY : WATCH_NEVER;
+	uint64_t redraw = live ? monotonic_now() + LIVE_EVERY : WATCH_NEVER;
 	bool ended;
 
 	/* The first read claims the stream, or finds it taken, even if it has no bytes yet. */
 	ended = copy_once(capture);
 	while (!ended) {
-		if (live && watch_now() >= redraw) {
+		if (live && monotonic_now() >= redraw) {
 			/* The stop is using the netlink socket. */
 			if (!capture->stopping)
 				show_live_line(capture);
-			redraw = watch_now() + LIVE_EVERY;
+			redraw = monotonic_now() + LIVE_EVERY;
 		}
 		if (capture->watch.over && !capture->ending)
 			ended = !ask_for_end(capture);
 		else if (watch_wait(&capture->watch, capture->control.device, MIN(deadline, redraw)))
 			ended = copy_once(capture);
-		if (deadline != WATCH_NEVER && !capture->watch.over && watch_now() >= deadline)
+		if (deadline != WATCH_NEVER && !capture->watch.over && monotonic_now() >= deadline)
 			break;
 	}
 	if (capture->stopping)

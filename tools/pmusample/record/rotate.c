@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "record/rotate.h"
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/pool.h"
 
@@ -103,7 +104,7 @@ static bool copy_one_file(struct series *series, struct capture *capture, uint64
 	do {
 		if (capture_copy(capture, due))
 			return true;
-		due = watch_now() + FINISHER_CHECK_EVERY;
+		due = monotonic_now() + FINISHER_CHECK_EVERY;
 	} while (!reap_finisher(series, WNOHANG));
 
 	if (ioctl(capture->control.device, PMUSAMPLE_IOC_ROTATE))
@@ -124,7 +125,7 @@ int series_record(struct series *series, struct capture *capture)
 	while (!copy_one_file(series, capture, due)) {
 		hand_over(series, capture);
 		open_next(series, &capture->sink);
-		while (due <= watch_now())
+		while (due <= monotonic_now())
 			due += series->every;
 	}
 	reap_finisher(series, 0);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "record/watch.h"
+#include "util/clock.h"
 
 /* sudo and timeout deliver one Ctrl-C twice, so only a later one gives up the file. */
 #define SECOND_SIGNAL_AFTER	NSEC_PER_SEC
@@ -48,14 +49,6 @@ void watch_foresee_command(int argc, char **argv)
 	optind = 0;
 }
 
-uint64_t watch_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	static uint64_t first;
@@ -65,8 +58,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	if (child && info->si_code != SI_KERNEL)
 		kill(child, number);
 	if (!signalled) {
-		first = watch_now();
-	} else if (watch_now() - first > SECOND_SIGNAL_AFTER) {
+		first = monotonic_now();
+	} else if (monotonic_now() - first > SECOND_SIGNAL_AFTER) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -166,7 +159,7 @@ void watch_begin(struct watch *watch)
 {
 	int error;
 
-	watch->began = watch_now();
+	watch->began = monotonic_now();
 	if (!watch->command)
 		return;
 	send(watch->gate, "", 1, MSG_NOSIGNAL);
@@ -207,7 +200,7 @@ static uint64_t next_check(const struct watch *watch, uint64_t now)
 
 bool watch_wait(struct watch *watch, int fd, uint64_t deadline)
 {
-	uint64_t now = watch_now(), left;
+	uint64_t now = monotonic_now(), left;
 	struct timespec timeout;
 	int ready;
 
@@ -223,7 +216,7 @@ bool watch_wait(struct watch *watch, int fd, uint64_t deadline)
 	if (ready >= 0 && !watch->over)
 		drop_ended_targets(watch);
 	watch->over |= signalled ||
-		       (watch->duration && watch_now() >= watch->began + watch->duration);
+		       (watch->duration && monotonic_now() >= watch->began + watch->duration);
 	return ready > 0 && watch->fds[FD_CALLER].revents;
 }
 

@@ -46,7 +46,4 @@ int watch_finish(struct watch *watch, bool failed);
 /* In a forked child: leave the command to the parent. */
 void watch_disown(void);
 
-/* CLOCK_MONOTONIC. */
-uint64_t watch_now(void);
-
 #endif

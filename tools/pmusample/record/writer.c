@@ -8,6 +8,7 @@
 
 #include "format/decoder.h"
 #include "record/writer.h"
+#include "resolve/reader.h"
 #include "util/error.h"
 #include "util/io.h"
 

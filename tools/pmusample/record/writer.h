@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "format/books.h"
+#include "util/error.h"
 
 /**
  * struct trace_writer_options - how to save a stream
@@ -21,7 +22,7 @@ struct trace_writer_options {
 	int zstd_level;
 	bool lines;
 	bool raw;
-	void (*warn)(const char *message);
+	warn_fn *warn;
 };
 
 struct trace_writer;

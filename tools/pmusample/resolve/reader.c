@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "format/decoder.h"
@@ -12,6 +11,7 @@
 #include "resolve/trailer.h"
 #include "symbols/cgroup.h"
 #include "util/access.h"
+#include "util/clock.h"
 #include "util/error.h"
 
 struct trace_reader {
@@ -27,14 +27,6 @@ struct trace_reader {
 	struct trace_sample sample;
 	struct table stacks;
 };
-
-static uint64_t monotonic_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 static void begin(struct trace_reader *reader, const struct pmusample_header_record *header)
 {
@@ -54,6 +46,7 @@ static int look_ahead(struct trace_reader *reader)
 {
 	struct decoder decoder = { &reader->source, .skim = true };
 	struct symbols *symbols = &reader->resolver.symbols;
+	struct trailer_loader loader = { symbols };
 	const struct pmusample_record *record;
 	uint64_t opened = monotonic_now();
 	int result;
@@ -63,13 +56,14 @@ static int look_ahead(struct trace_reader *reader)
 			begin(reader, (const void *)record);
 		else if (record && record->type < PMUSAMPLE_RECORD_USER)
 			resolver_look_ahead(&reader->resolver, record);
-		else if (record && !store_load(symbols, record))
+		else if (record && !trailer_load(&loader, record))
 			reader->error = -EBADMSG;
 		symbols->live = reader->source.kind == SOURCE_PIPE && symbols->same_boot &&
 				decoder.latest > opened && !decoder.ledger.books.complete;
 		if (symbols->live || reader->error)
 			break;
 	}
+	trailer_loader_free(&loader);
 	decoder_free(&decoder);
 	source_rewind(&reader->source);
 	return result < 0 && result != -EBADMSG ? result : 0;
@@ -225,8 +219,8 @@ static int finish(struct trace_reader *reader, int result)
 		result = error_set(EBADMSG, "the names at its end are damaged");
 	if (!result && reader->decoder.ledger.books.complete &&
 	    (reader->in_trailer || reader->decoder.cut))
-		symbols_warn(&reader->resolver.symbols, "%s: the names at its end are incomplete",
-			     reader->name);
+		warn_format(reader->resolver.symbols.options.warn,
+			    "%s: the names at its end are incomplete", reader->name);
 	if (result)
 		error_format("%s: %s", reader->name, error_text());
 	reader->finished = true;
@@ -334,10 +328,10 @@ int trace_reader_collect(struct trace_reader *reader, FILE *trailer)
 	struct trace_event event = {};
 	int result;
 
-	reader->resolver.symbols.trailer = trailer;
+	reader->resolver.symbols.trailer.out = trailer;
 	while ((result = trace_reader_next(reader, &event)) > 0)
 		if (event.sample)
 			touch_sections(reader, &event.sample->sections);
-	store_end(&reader->resolver.symbols);
+	trailer_put_end(&reader->resolver.symbols.trailer);
 	return result;
 }

@@ -6,34 +6,11 @@
 #include <stdio.h>
 
 #include "format/books.h"
+#include "format/config.h"
+#include "format/layout.h"
 #include "format/names.h"
 #include "symbols/frame.h"
-
-/**
- * struct trace_options - how to read
- * @symfs: a directory in which to look for files first, or NULL
- * @kallsyms: a copy of the traced boot's /proc/kallsyms, or NULL
- * @lines: find source lines and inlined frames
- * @warn: if set, is told once of each thing that leaves names unknown
- */
-struct trace_options {
-	const char *symfs;
-	const char *kallsyms;
-	bool lines;
-	void (*warn)(const char *message);
-};
-
-/*
- * The stream's header and configuration, whole from the first event that is not
- * part of them. Strings end with a NUL. The member id of an unused slot is 0.
- */
-struct trace_config {
-	struct pmusample_header_record header;
-	struct pmusample_action_record actions[PMUSAMPLE_MAX_ACTIONS + 1];
-	struct pmusample_trigger_record triggers[PMUSAMPLE_MAX_TRIGGERS + 1];
-	struct pmusample_counter_record counters[PMUSAMPLE_MAX_COUNTERS];
-	unsigned int counter_count;
-};
+#include "symbols/options.h"
 
 /*
  * A reused number is a new process or thread. These live as long as the reader.
@@ -66,23 +43,6 @@ struct trace_walk {
 	unsigned int end;
 	unsigned int first;
 	unsigned int count;
-};
-
-/* A sample's sections, each NULL if it has none. Heed each one's valid bits. */
-struct trace_sections {
-	const struct pmusample_thread_section *thread;
-	const struct pmusample_task_section *task;
-	const struct pmusample_stack_section *kstack;
-	const struct pmusample_stack_section *ustack;
-	const struct pmusample_sched_section *sched;
-	const struct pmusample_mem_section *mem;
-	const struct pmusample_sysmem_section *sysmem;
-	const struct pmusample_counters_section *counters;
-	const struct pmusample_counters_section *thread_counters;
-	const struct pmusample_branches_section *branches;
-	const struct pmusample_regs_section *regs;
-	const struct pmusample_stackcopy_section *stackcopy;
-	const struct pmusample_observed_section *observed;
 };
 
 /**

@@ -104,26 +104,27 @@ void resolver_advance(struct resolver *resolver, const struct pmusample_record *
 	}
 }
 
-static struct site *search_kernel(struct resolver *resolver, uint64_t address, bool returns)
+static struct location *search_kernel(struct resolver *resolver, uint64_t address, bool returns)
 {
 	const struct extent *loaded = space_find(resolver->now.modules, address - returns);
 	const struct extent *last = space_find(resolver->ahead.modules, address - returns);
 	struct symbols *symbols = &resolver->symbols;
-	struct site *unknown = symbols_unknown(symbols, true, loaded ? loaded->owner : NULL);
+	struct location *unknown = symbols_unknown(symbols, true, loaded ? loaded->owner : NULL);
 	const struct trace_file *file;
-	struct site *site;
+	struct location *location;
 
 	if (!(address >> 63) || (last && last->bias > resolver->now.module_count))
 		return unknown;
-	site = symbols_site(symbols, symbols->kernel, address, returns, loaded ? loaded->bias : 0);
-	file = site->function->file;
+	location = symbols_location(symbols, symbols->kernel, address, returns,
+				    loaded ? loaded->bias : 0);
+	file = location->function->file;
 	if (loaded && file != unknown->function->file)
 		return unknown;
 
 	/* Among the records that will be lost may be the one that loads this module. */
 	if (file != &symbols->kernel->file && resolver->now.losses < resolver->ahead.losses)
 		return unknown;
-	return site;
+	return location;
 }
 
 static struct image *jit_image(struct resolver *resolver, const struct process *process)
@@ -140,7 +141,8 @@ static struct image *jit_image(struct resolver *resolver, const struct process *
 	return image;
 }
 
-struct site *resolver_search(struct resolver *resolver, uint64_t address, bool kernel, bool returns)
+struct location *resolver_search(struct resolver *resolver, uint64_t address, bool kernel,
+				 bool returns)
 {
 	const struct process_state *process = resolver->process;
 	const struct extent *extent;
@@ -150,6 +152,7 @@ struct site *resolver_search(struct resolver *resolver, uint64_t address, bool k
 	extent = process ? space_find(process->space, address - returns) : NULL;
 	if (!extent)
 		return symbols_unknown(&resolver->symbols, false, NULL);
-	return symbols_site(&resolver->symbols, extent->owner ?: jit_image(resolver, process->process),
-			    address + extent->bias, returns, 0);
+	return symbols_location(&resolver->symbols,
+				extent->owner ?: jit_image(resolver, process->process),
+				address + extent->bias, returns, 0);
 }

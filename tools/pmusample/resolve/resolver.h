@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address to its site, as of the record that the stream has reached. */
+/* From an address to its location, as of the record that the stream has reached. */
 #ifndef RESOLVE_RESOLVER_H
 #define RESOLVE_RESOLVER_H
 
@@ -33,7 +33,7 @@ struct resolver {
 	uint64_t kernel_version;
 	struct resolver_entry {
 		uint64_t address, context;
-		struct site *site;
+		struct location *location;
 	} *cache;
 };
 
@@ -44,11 +44,12 @@ void resolver_free(struct resolver *resolver);
 void resolver_look_ahead(struct resolver *resolver, const struct pmusample_record *record);
 void resolver_advance(struct resolver *resolver, const struct pmusample_record *record);
 
-struct site *resolver_search(struct resolver *resolver, uint64_t address, bool kernel, bool returns);
+struct location *resolver_search(struct resolver *resolver, uint64_t address, bool kernel,
+				 bool returns);
 
 /* With @returns, @address follows a call. Never NULL. */
-static inline struct site *resolver_find(struct resolver *resolver, uint64_t address, bool kernel,
-					 bool returns)
+static inline struct location *resolver_find(struct resolver *resolver, uint64_t address,
+					     bool kernel, bool returns)
 {
 	uint64_t version = kernel ? resolver->kernel_version :
 			   resolver->process ? resolver->process->version : 0;
@@ -56,10 +57,10 @@ static inline struct site *resolver_find(struct resolver *resolver, uint64_t add
 	struct resolver_entry *entry = &resolver->cache[(address ^ context << 20) *
 		0x9e3779b97f4a7c15ULL >> (64 - RESOLVER_CACHE_BITS)];
 
-	if (entry->address != address || entry->context != context || !entry->site)
+	if (entry->address != address || entry->context != context || !entry->location)
 		*entry = (struct resolver_entry){ address, context,
 						  resolver_search(resolver, address, kernel, returns) };
-	return entry->site;
+	return entry->location;
 }
 
 #endif

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
 
+#include "format/names.h"
 #include "resolve/stack.h"
+#include "unwind/unwind.h"
 
 enum link_use { LINK_IGNORE, LINK_INSERT, LINK_REPLACE, LINK_INSERT_SAVED };
 
 static void add(const struct resolver *resolver, struct trace_sample *sample,
-		const struct site *site, uint64_t address)
+		const struct location *location, uint64_t address)
 {
-	const struct trace_frame *frame = &site->frame;
+	const struct trace_frame *frame = &location->frame;
 
 	do {
 		sample->frames[sample->frame_count] = frame;
@@ -34,8 +36,8 @@ static enum link_use judge_link(struct resolver *resolver,
 	uint64_t link = stack->frames[stack->section.count];
 	bool listed = stack->section.count > 1 && stack->frames[1] == link;
 	bool power = resolver->symbols.header->machine == EM_PPC64;
-	struct site *leaf = resolver_find(resolver, stack->frames[0], kernel, false);
-	const struct site *caller = resolver_find(resolver, link, kernel, true);
+	struct location *leaf = resolver_find(resolver, stack->frames[0], kernel, false);
+	const struct location *caller = resolver_find(resolver, link, kernel, true);
 	const struct unwind_rule *rule = symbols_rule(&resolver->symbols, leaf);
 	bool named = leaf->function->name && caller->function->name;
 	bool elsewhere = leaf->function != caller->function;
@@ -103,11 +105,11 @@ static struct trace_walk follow_frames(struct resolver *resolver, struct trace_s
 }
 
 static const struct unwind_rule *find_rule(struct resolver *resolver, const struct unwind *unwind,
-					   struct site *site)
+					   struct location *location)
 {
-	if (site->image && site->image->identity.kind == TRAILER_JIT)
+	if (location->image && location->image->identity.kind == TRAILER_JIT)
 		return unwind_frame_pointer_rule(unwind);
-	return symbols_rule(&resolver->symbols, site);
+	return symbols_rule(&resolver->symbols, location);
 }
 
 static struct trace_walk unwind_copy(struct resolver *resolver, struct trace_sample *sample,
@@ -116,16 +118,16 @@ static struct trace_walk unwind_copy(struct resolver *resolver, struct trace_sam
 	struct trace_walk walk = { true, .first = sample->frame_count };
 	unsigned int left = depth_limit(sample, false);
 	struct unwind unwind;
-	struct site *site;
+	struct location *location;
 	bool more;
 
 	if (!unwind_begin(&unwind, sample->sections.stackcopy, resolver->symbols.header->machine,
 			  swap))
 		return walk;
 	do {
-		site = resolver_find(resolver, unwind.pc, false, unwind.returns);
-		add(resolver, sample, site, unwind.pc);
-		more = unwind_step(&unwind, find_rule(resolver, &unwind, site));
+		location = resolver_find(resolver, unwind.pc, false, unwind.returns);
+		add(resolver, sample, location, unwind.pc);
+		more = unwind_step(&unwind, find_rule(resolver, &unwind, location));
 	} while (more && --left);
 	walk.present = true;
 	walk.end = more ? PMUSAMPLE_STACK_DEPTH : unwind.end;

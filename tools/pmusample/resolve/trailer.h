@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What symbols knows, to and from the records of format/trailer.h. */
+/* Reads a trace's trailer, which format/trailer.h describes, into its symbols. */
 #ifndef RESOLVE_TRAILER_H
 #define RESOLVE_TRAILER_H
 
 #include "symbols/symbols.h"
 
-/* Each does nothing unless a trailer is being written. A file comes before its facts. */
-void store_file(struct symbols *symbols, struct image *image, const char *problem);
-void store_symbol(struct symbols *symbols, const struct image *image, const struct range *symbol);
-void store_line(struct symbols *symbols, const struct image *image, uint64_t position,
-		const struct source_line *line);
-void store_rule(struct symbols *symbols, const struct image *image, uint64_t position,
-		const struct unwind_rule *rule);
-void store_cgroup(struct symbols *symbols, uint64_t id, const char *path);
-void store_end(struct symbols *symbols);
+/* Start it as all zero, with @symbols. What it has loaded outlives it. */
+struct trailer_loader {
+	struct symbols *symbols;
+	/* Later records refer to these by index. */
+	struct numbered {
+		void **items;
+		size_t count;
+	} files, rules;
+};
 
-/* Learn from a record whose layout is good. False if it makes no sense. */
-bool store_load(struct symbols *symbols, const struct pmusample_record *record);
+/* @record has passed layout_check(). Returns false if it is invalid all the same. */
+bool trailer_load(struct trailer_loader *loader, const struct pmusample_record *record);
+void trailer_loader_free(struct trailer_loader *loader);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "resolve/trailer.h"
 #include "symbols/cgroup.h"
 
 #define ROOT_ID	1
@@ -72,6 +71,6 @@ const char *cgroup_path(struct symbols *symbols, uint64_t id)
 		*path = table_get(&symbols->cgroups, &id, sizeof(id));
 	}
 	if (*path)
-		store_cgroup(symbols, id, *path);
+		trailer_put_cgroup(&symbols->trailer, id, *path);
 	return *path;
 }

@@ -138,8 +138,9 @@ static int read_map(struct symbols *symbols, struct image *image, FILE *file, co
 	if (ignored && !image->symbols.count)
 		return error_set(EINVAL, "%s has no whole line 'START SIZE NAME' in UTF-8 text", path);
 	if (ignored && first)
-		symbols_warn(symbols, "%.500s: ignored %zu line%s not a whole 'START SIZE NAME'", path,
-			     ignored, ignored == 1 ? " that is" : "s that are");
+		warn_format(symbols->options.warn,
+			    "%.500s: ignored %zu line%s not a whole 'START SIZE NAME'", path, ignored,
+			    ignored == 1 ? " that is" : "s that are");
 	return 0;
 }
 

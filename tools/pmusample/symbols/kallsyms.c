@@ -146,8 +146,9 @@ static int check(struct symbols *symbols, const char *path)
 	if (kallsyms->unordered)
 		return error_set(EINVAL, "%s is not in order of address (sort it)", path);
 	if (kallsyms->ignored)
-		symbols_warn(symbols, "%.500s: ignored %zu line%s not 'ADDRESS TYPE NAME'", path,
-			     kallsyms->ignored, kallsyms->ignored == 1 ? " that is" : "s that are");
+		warn_format(symbols->options.warn,
+			    "%.500s: ignored %zu line%s not 'ADDRESS TYPE NAME'", path,
+			    kallsyms->ignored, kallsyms->ignored == 1 ? " that is" : "s that are");
 	return 0;
 }
 

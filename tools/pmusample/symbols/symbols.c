@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "resolve/trailer.h"
 #include "symbols/elf.h"
 #include "symbols/jit.h"
 #include "symbols/kallsyms.h"
@@ -18,24 +16,6 @@ struct line_list {
 	struct source_line *levels;	/* the outermost first */
 	unsigned int count;
 };
-
-const char *symbols_string(struct symbols *symbols, const char *string, size_t length)
-{
-	return table_intern(&symbols->strings, &symbols->pool, string,
-			    strnlen(string, length < MAX_NAME ? length : MAX_NAME));
-}
-
-void symbols_warn(struct symbols *symbols, const char *format, ...)
-{
-	char message[1024];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	if (symbols->options.warn)
-		symbols->options.warn(message);
-}
 
 static bool is_this_boot(const uint8_t boot_id[16])
 {
@@ -60,8 +40,8 @@ void symbols_free(struct symbols *symbols)
 {
 	struct table *const tables[] = {
 		&symbols->by_identity, &symbols->by_build_id, &symbols->modules,
-		&symbols->functions, &symbols->sites, &symbols->unknown, &symbols->strings,
-		&symbols->lines, &symbols->rules, &symbols->stored_rules, &symbols->saved_rules,
+		&symbols->functions, &symbols->locations, &symbols->unknown, &symbols->strings,
+		&symbols->lines, &symbols->rules, &symbols->stored_rules,
 		&symbols->cgroups, &symbols->asked_cgroups,
 	};
 
@@ -75,78 +55,22 @@ void symbols_free(struct symbols *symbols)
 		table_free(tables[i]);
 	ranges_free(&symbols->mappings);
 	free(symbols->images);
-	free(symbols->trailer_files.items);
-	free(symbols->trailer_rules.items);
+	trailer_writer_free(&symbols->trailer);
 	pool_free(&symbols->pool);
 }
 
-void image_set_build_id(struct image *image, const struct build_id *build_id)
+static void warn_no_names(struct symbols *symbols, const struct image *image, const char *problem)
 {
-	image->build_id = *build_id;
-	for (size_t i = 0; i < build_id->size; i++)
-		sprintf(image->file.build_id + 2 * i, "%02x", build_id->bytes[i]);
-}
+	warn_fn *warn = symbols->options.warn;
 
-static void name_file(struct symbols *symbols, struct trace_file *file, const char *path, bool kernel)
-{
-	*file = (struct trace_file){ symbols->file_count++, *path ? path : TRACE_UNKNOWN, *path,
-				     kernel };
-}
-
-static struct image *new_image(struct symbols *symbols, const struct trailer_identity *identity,
-			       const char *path)
-{
-	struct image *image = pool_new(&symbols->pool, struct image);
-
-	name_file(symbols, &image->file, path, identity->kind == TRAILER_KERNEL);
-	image->identity = *identity;
-	symbols->images = array_extend(symbols->images, symbols->image_count, sizeof(void *));
-	symbols->images[symbols->image_count++] = image;
-	return image;
-}
-
-/* A map can lack the build id that another map of the same file has. */
-struct image *symbols_image(struct symbols *symbols, const struct trailer_identity *identity,
-			    const struct build_id *build_id, const char *path)
-{
-	const char *name = symbols_string(symbols, path, MAX_NAME);
-	const struct { struct trailer_identity identity; uint64_t path; } stat_key = {
-		*identity, (uintptr_t)name };
-	struct { struct build_id build_id; uint64_t path; } id_key = {
-		{ build_id->size }, (uintptr_t)name };
-	struct image **by_stat = table_obtain(&symbols->by_identity, &symbols->pool, &stat_key,
-					      sizeof(stat_key), sizeof(void *));
-	struct image **by_id;
-
-	if (!build_id->size) {
-		if (!*by_stat)
-			*by_stat = new_image(symbols, identity, name);
-		return *by_stat;
-	}
-	memcpy(id_key.build_id.bytes, build_id->bytes, build_id->size);
-	by_id = table_obtain(&symbols->by_build_id, &symbols->pool, &id_key, sizeof(id_key),
-			     sizeof(void *));
-	if (!*by_id) {
-		bool same = *by_stat && (!(*by_stat)->build_id.size ||
-			!memcmp(&(*by_stat)->build_id, &id_key.build_id, sizeof(*build_id)));
-
-		*by_id = same ? *by_stat : new_image(symbols, identity, name);
-		image_set_build_id(*by_id, &id_key.build_id);
-	}
-	*by_stat = *by_id;
-	return *by_id;
-}
-
-static void tell_problem(struct symbols *symbols, const struct image *image, const char *problem)
-{
 	if (image == symbols->kernel)
-		symbols_warn(symbols, "kernel functions have no names: %s", problem);
-	else if (symbols->trailer && !elf_supported && image->identity.kind != TRAILER_JIT)
+		warn_format(warn, "kernel functions have no names: %s", problem);
+	else if (symbols->trailer.out && !ELF_SUPPORTED && image->identity.kind != TRAILER_JIT)
 		return;
 	else if (symbols->warnings++ < MAX_FILE_WARNINGS)
-		symbols_warn(symbols, "no names from %.500s: %s", image->file.path, problem);
+		warn_format(warn, "no names from %.500s: %s", image->file.path, problem);
 	else if (symbols->warnings == MAX_FILE_WARNINGS + 1)
-		symbols_warn(symbols, "further files give no names either");
+		warn_format(warn, "further files give no names either");
 }
 
 static void load(struct symbols *symbols, struct image *image)
@@ -162,11 +86,14 @@ static void load(struct symbols *symbols, struct image *image)
 		err = jit_load(symbols, image);
 	else
 		err = elf_file_load(symbols, image);
-	store_file(symbols, image, err ? error_text() : "");
+	image->number = trailer_put_file(&symbols->trailer, &image->identity, image->build_id.bytes,
+					 image->build_id.size,
+					 image->file.known ? image->file.path : NULL,
+					 err ? error_text() : NULL);
 	if (image->stored_problem && !image->symbols.count && (err || image != symbols->kernel))
-		tell_problem(symbols, image, image->stored_problem);
+		warn_no_names(symbols, image, image->stored_problem);
 	else if (err && !image->stored)
-		tell_problem(symbols, image, error_text());
+		warn_no_names(symbols, image, error_text());
 }
 
 /* The kernel's modules and a JIT's map change with time: nothing later is better. */
@@ -204,7 +131,7 @@ static const struct trace_file *module_file(struct symbols *symbols, const char 
 
 	if (!file->path) {
 		snprintf(path, sizeof(path), "[%.120s]", module);
-		name_file(symbols, file, symbols_string(symbols, path, sizeof(path)), true);
+		symbols_init_file(symbols, file, symbols_string(symbols, path, sizeof(path)), true);
 	}
 	return file;
 }
@@ -270,22 +197,23 @@ static const struct line_list *find_lines(struct symbols *symbols, struct image 
 	load(symbols, image);
 	for (unsigned int i = image->elf ? elf_file_lines(image->elf, position, levels) : 0; i--;) {
 		symbols_add_line(symbols, image, position, &levels[i]);
-		store_line(symbols, image, position, &levels[i]);
+		trailer_put_line(&symbols->trailer, image->number, position, levels[i].name,
+				 levels[i].source, levels[i].line);
 	}
 	return table_get(&symbols->lines, key, sizeof(key));
 }
 
-static void add_lines(struct symbols *symbols, struct site *site)
+static void add_lines(struct symbols *symbols, struct location *location)
 {
-	const struct line_list *list = find_lines(symbols, site->image,
-						  site->key.position - site->key.returns);
-	struct trace_frame *frame = &site->frame;
+	const struct line_list *list = find_lines(symbols, location->image,
+						  location->key.position - location->key.returns);
+	struct trace_frame *frame = &location->frame;
 
 	for (unsigned int i = 0; list && i < list->count; i++) {
 		if (i) {
 			frame->inlined_into = pool_copy(&symbols->pool, frame, sizeof(*frame));
 			frame->id = symbols->frame_count++;
-			frame->function = get_function(symbols, site->function->file,
+			frame->function = get_function(symbols, location->function->file,
 						       list->levels[i].name, INLINED, NULL);
 		}
 		frame->source = list->levels[i].source;
@@ -293,63 +221,64 @@ static void add_lines(struct symbols *symbols, struct site *site)
 	}
 }
 
-static void name_site(struct symbols *symbols, struct site *site)
+static void name_location(struct symbols *symbols, struct location *location)
 {
-	struct image *image = site->image;
-	uint64_t position = site->key.position;
-	const struct range *symbol = find_symbol(symbols, image, position - site->key.returns);
+	struct image *image = location->image;
+	uint64_t position = location->key.position;
+	const struct range *symbol = find_symbol(symbols, image, position - location->key.returns);
 	bool fresh;
 
-	site->frame = (struct trace_frame){ symbols->frame_count++, .file_offset = position };
+	location->frame = (struct trace_frame){ symbols->frame_count++, .file_offset = position };
 	if (symbol) {
-		site->function = get_function(symbols, symbol->module ?
+		location->function = get_function(symbols, symbol->module ?
 					      module_file(symbols, symbol->module) : &image->file,
 					      symbol->name, symbol->start, &fresh);
-		site->frame.offset = position - symbol->start;
+		location->frame.offset = position - symbol->start;
 		if (fresh)
-			store_symbol(symbols, image, symbol);
+			trailer_put_symbol(&symbols->trailer, image->number, symbol->start, symbol->end,
+					   symbol->name, symbol->module);
 	} else {
-		site->function = get_function(symbols, &image->file, NULL, 0, NULL);
+		location->function = get_function(symbols, &image->file, NULL, 0, NULL);
 	}
-	site->frame.function = site->function;
+	location->frame.function = location->function;
 	if (symbols->options.lines)
-		add_lines(symbols, site);
+		add_lines(symbols, location);
 }
 
-struct site *symbols_site(struct symbols *symbols, struct image *image, uint64_t position,
-			  bool returns, uint64_t era)
+struct location *symbols_location(struct symbols *symbols, struct image *image, uint64_t position,
+				  bool returns, uint64_t era)
 {
-	const struct site_key key = { position, era, image->file.id, returns };
-	struct site *site = table_get(&symbols->sites, &key, sizeof(key));
+	const struct location_key key = { position, era, image->file.id, returns };
+	struct location *location = table_get(&symbols->locations, &key, sizeof(key));
 
-	if (site)
-		return site;
-	site = pool_new(&symbols->pool, struct site);
-	site->key = key;
-	site->image = image;
-	table_add(&symbols->sites, &site->key, sizeof(key), site);
-	name_site(symbols, site);
-	return site;
+	if (location)
+		return location;
+	location = pool_new(&symbols->pool, struct location);
+	location->key = key;
+	location->image = image;
+	table_add(&symbols->locations, &location->key, sizeof(key), location);
+	name_location(symbols, location);
+	return location;
 }
 
-struct site *symbols_unknown(struct symbols *symbols, bool kernel, const char *module)
+struct location *symbols_unknown(struct symbols *symbols, bool kernel, const char *module)
 {
 	const struct trace_file *file = module ? module_file(symbols, module) :
 					kernel ? &symbols->kernel->file : NULL;
-	struct site *site = table_obtain(&symbols->unknown, &symbols->pool, &file, sizeof(void *),
-					 sizeof(*site));
+	struct location *location = table_obtain(&symbols->unknown, &symbols->pool, &file,
+						 sizeof(void *), sizeof(*location));
 
-	if (site->function)
-		return site;
+	if (location->function)
+		return location;
 	if (!file) {
 		struct trace_file *nowhere = pool_new(&symbols->pool, struct trace_file);
 
-		name_file(symbols, nowhere, "", false);
+		symbols_init_file(symbols, nowhere, "", false);
 		file = nowhere;
 	}
-	site->function = get_function(symbols, file, NULL, 0, NULL);
-	site->frame = (struct trace_frame){ symbols->frame_count++, site->function };
-	return site;
+	location->function = get_function(symbols, file, NULL, 0, NULL);
+	location->frame = (struct trace_frame){ symbols->frame_count++, location->function };
+	return location;
 }
 
 void symbols_add_rule(struct symbols *symbols, const struct image *image, uint64_t position,
@@ -381,14 +310,15 @@ static const struct unwind_rule *find_rule(struct symbols *symbols, struct image
 	if (!image->elf || !elf_file_rule(image->elf, position, &made.rule))
 		return NULL;
 	rule = table_intern(&symbols->rules, &symbols->pool, &made, unwind_rule_size(&made.rule));
-	store_rule(symbols, image, position, rule);
+	trailer_put_unwind(&symbols->trailer, image->number, position, rule);
 	return rule;
 }
 
-const struct unwind_rule *symbols_rule(struct symbols *symbols, struct site *site)
+const struct unwind_rule *symbols_rule(struct symbols *symbols, struct location *location)
 {
-	if (!site->rule_sought && site->image)
-		site->rule = find_rule(symbols, site->image, site->key.position - site->key.returns);
-	site->rule_sought = true;
-	return site->rule;
+	if (!location->rule_sought && location->image)
+		location->rule = find_rule(symbols, location->image,
+					   location->key.position - location->key.returns);
+	location->rule_sought = true;
+	return location->rule;
 }

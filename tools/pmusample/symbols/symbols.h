@@ -8,14 +8,15 @@
 
 #include <stdio.h>
 
+#include "format/rule.h"
 #include "format/trailer.h"
-#include "resolve/reader.h"
+#include "symbols/frame.h"
+#include "symbols/options.h"
 #include "symbols/ranges.h"
-#include "unwind/unwind.h"
 #include "util/table.h"
 #include "util/util.h"
 
-#define MAX_NAME		4096	/* longer symbols and paths are cut */
+#define MAX_NAME		TRAILER_MAX_STRING	/* longer symbols and paths are truncated */
 #define MAX_INLINED		64
 
 struct build_id {
@@ -56,10 +57,10 @@ struct image {
 };
 
 /* A position, and all that is known of it. */
-struct site {
+struct location {
 	struct trace_frame frame;	/* the innermost */
 	const struct trace_function *function;	/* the outermost, which has the symbol */
-	struct site_key {
+	struct location_key {
 		uint64_t position;
 		uint64_t era;
 		uint32_t file;
@@ -83,26 +84,19 @@ struct symbols {
 	const struct pmusample_header_record *header;
 	bool same_boot;
 	bool live;		/* what this machine has can still change */
-	FILE *trailer;		/* if set, it gets all that is learnt from this machine */
+	struct trailer_writer trailer;	/* is given all that is looked up on this machine */
 
 	struct image **images;
 	size_t image_count;
 	struct image *kernel;
-	struct table by_identity, by_build_id, modules, functions, sites, unknown;
+	struct table by_identity, by_build_id, modules, functions, locations, unknown;
 	struct table strings, lines, rules, stored_rules;
 	uint32_t file_count, function_count, frame_count, warnings;
-
-	struct stored {
-		void **items;
-		size_t count;
-	} trailer_files, trailer_rules;
-	uint32_t saved_files;
-	struct table saved_rules;
 
 	struct kallsyms *kallsyms;
 	struct table cgroups, asked_cgroups;
 	bool cgroups_read;
-	struct ranges mappings;		/* of live processes; see locate.c */
+	struct ranges mappings;		/* of live processes; see elf/locate.c */
 	bool mappings_read;
 	struct pool pool;
 };
@@ -119,16 +113,19 @@ struct image *symbols_image(struct symbols *symbols, const struct trailer_identi
  * With @returns, @position follows a call, and is named after the byte before it.
  * @era tells apart different code that was at one position at different times.
  */
-struct site *symbols_site(struct symbols *symbols, struct image *image, uint64_t position,
-			  bool returns, uint64_t era);
+struct location *symbols_location(struct symbols *symbols, struct image *image, uint64_t position,
+				  bool returns, uint64_t era);
 /* For an address that nothing maps, or with @module one in a module that is gone. */
-struct site *symbols_unknown(struct symbols *symbols, bool kernel, const char *module);
-const struct unwind_rule *symbols_rule(struct symbols *symbols, struct site *site);
+struct location *symbols_unknown(struct symbols *symbols, bool kernel, const char *module);
+const struct unwind_rule *symbols_rule(struct symbols *symbols, struct location *location);
 
-/* The rest is for this directory, and for the trailer. */
+/* The rest is for this folder, and for loading a trailer. */
 
+/* The one copy of @string, truncated to @length. It lives as long as @symbols. */
 const char *symbols_string(struct symbols *symbols, const char *string, size_t length);
-void symbols_warn(struct symbols *symbols, const char *format, ...) PRINTF_LIKE(2);
+/* Give @file the next id. An empty @path makes it unknown. */
+void symbols_init_file(struct symbols *symbols, struct trace_file *file, const char *path,
+		       bool kernel);
 void image_set_build_id(struct image *image, const struct build_id *build_id);
 /* Add a level inside those that @position has. */
 void symbols_add_line(struct symbols *symbols, const struct image *image, uint64_t position,

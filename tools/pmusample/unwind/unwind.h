@@ -1,61 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * One row of call frame information, as libdw works it out, in a form that a trace
- * can carry: a program for a small stack machine, with the stream's register numbers.
- */
+/* Unwinding a sample's copy of the user stack, one rule for each frame. */
 #ifndef UNWIND_UNWIND_H
 #define UNWIND_UNWIND_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
+#include "format/rule.h"
 #include "pmusample.h"
-
-#define UNWIND_REGISTERS	64
-#define UNWIND_RETURN		(UNWIND_REGISTERS - 1)	/* stands for the return address */
-#define UNWIND_MAX_OPS		256
-
-/* These numbers are in trace files. */
-enum unwind_code {
-	UNWIND_CONSTANT,	/* push value */
-	UNWIND_REGISTER,	/* push the register plus value */
-	UNWIND_CFA,		/* push the canonical frame address */
-	UNWIND_LOAD,		/* replace an address by the word there */
-	UNWIND_ADD,		/* pop two, push the result */
-	UNWIND_SUBTRACT,
-	UNWIND_MULTIPLY,
-	UNWIND_AND,
-	UNWIND_SHIFT_LEFT,
-	UNWIND_AT_LEAST,
-	UNWIND_SET_CFA,		/* pop it */
-	UNWIND_SET,		/* pop the caller's register */
-	UNWIND_RESTORE,		/* pop the address at which that is saved */
-};
-
-struct unwind_op {
-	uint32_t code;
-	uint32_t reg;
-	int64_t value;
-};
-
-#define UNWIND_OUTERMOST	(1 << 0)	/* there is no caller */
-#define UNWIND_SIGNAL		(1 << 1)	/* the caller was interrupted, and made no call */
-#define UNWIND_SAVED		(1 << 2)	/* the return address is in memory */
-#define UNWIND_JUST_BEGUN	(1 << 3)	/* the row began a few instructions ago */
-#define UNWIND_FRAMELESS	(1 << 4)	/* the stack pointer is still the caller's */
-#define UNWIND_IN_SLOT		(1 << 5)	/* saved where POWER's ABI says, in the caller's frame */
-
-struct unwind_rule {
-	uint32_t flags;
-	uint32_t count;
-	struct unwind_op ops[];
-};
-
-static inline size_t unwind_rule_size(const struct unwind_rule *rule)
-{
-	return sizeof(*rule) + rule->count * sizeof(rule->ops[0]);
-}
 
 struct unwind_registers {
 	uint64_t known;

@@ -5,7 +5,7 @@
 
 #include "util/error.h"
 
-static __thread char text[1024];
+static __thread char text[ERROR_TEXT_SIZE];
 
 void error_format(const char *format, ...)
 {
@@ -21,4 +21,17 @@ void error_format(const char *format, ...)
 const char *error_text(void)
 {
 	return text;
+}
+
+void warn_format(warn_fn *warn, const char *format, ...)
+{
+	char message[ERROR_TEXT_SIZE];
+	va_list args;
+
+	if (!warn)
+		return;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	warn(message);
 }

@@ -5,6 +5,7 @@
 #include "analysis/record/feed.h"
 #include "cmd/input.h"
 #include "record/watch.h"
+#include "util/clock.h"
 #include "util/units.h"
 
 #define MIN_INTERVAL	(10 * NSEC_PER_MSEC)
@@ -160,11 +161,11 @@ static int loop(struct top *top)
 		uint64_t due = feed->began + top->interval;
 
 		watch_wait(&top->watch, feed->control.device,
-			   top->plain ? due : MIN(due, watch_now() + KEY_LATENCY));
+			   top->plain ? due : MIN(due, monotonic_now() + KEY_LATENCY));
 		if (top->watch.over)
 			return turn(top, true);
-		result = feed_read(feed, watch_now() + KEY_LATENCY);
-		if (!result && watch_now() >= due)
+		result = feed_read(feed, monotonic_now() + KEY_LATENCY);
+		if (!result && monotonic_now() >= due)
 			result = turn(top, false);
 		for (int key; !top->plain && (key = screen_key());) {
 			handle_key(top, key);

@@ -4,6 +4,7 @@
 
 #include "analysis/record/feed.h"
 #include "record/watch.h"
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/units.h"
 
@@ -48,7 +49,7 @@ void feed_start(struct feed *feed, const struct plan *plan)
 
 	cmd_check(control_open(&feed->control, NULL, CONTROL_PRIVATE));
 	plan_start(copy, &feed->control);
-	feed->began = watch_now();
+	feed->began = monotonic_now();
 	cmd_check(begin_interval(feed));
 	feed->heading = g_string_new("pmusample top: collecting samples");
 	for (unsigned int page = 0; page < PAGES; page++)
@@ -80,7 +81,7 @@ int feed_read(struct feed *feed, uint64_t deadline)
 	int result;
 
 	for (unsigned int count = 1; (result = take_event(feed)) > 0; count++)
-		if (count % EVENTS_PER_CLOCK == 0 && watch_now() >= deadline)
+		if (count % EVENTS_PER_CLOCK == 0 && monotonic_now() >= deadline)
 			return 0;
 	if (!result)
 		return error_set(EPIPE, "the session was stopped");
@@ -132,7 +133,7 @@ static void write_page(struct feed *feed, enum page page)
 int feed_turn(struct feed *feed, bool last, bool turn_pages)
 {
 	bool ends = last || ++feed->intervals == INTERVALS_PER_READER;
-	uint64_t now = watch_now();
+	uint64_t now = monotonic_now();
 	int result = ends ? end_stream(feed, last) : 0;
 
 	if (result)

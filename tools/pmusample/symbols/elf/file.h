@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files named elf_* share. */
+/* What the files of this folder share. */
 #ifndef SYMBOLS_ELF_FILE_H
 #define SYMBOLS_ELF_FILE_H
 
@@ -26,7 +26,7 @@ struct elf_file {
 	bool units_read;
 };
 
-/* elf_locate.c */
+/* locate.c */
 int elf_locate(struct symbols *symbols, const struct image *image, struct elf_handle *handle,
 	       char root[PATH_MAX]);
 /* @root is what elf_locate() gave: the prefix under which the main file was found. */
@@ -36,7 +36,7 @@ bool elf_locate_shared(const struct symbols *symbols, const char *root, struct e
 void elf_handle_detach(struct elf_handle *handle);
 void elf_handle_close(struct elf_handle *handle);
 
-/* elf_load.c */
+/* load.c */
 bool elf_file_address(struct elf_file *file, uint64_t position, uint64_t *address);
 
 #endif

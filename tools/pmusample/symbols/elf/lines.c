@@ -36,19 +36,19 @@ static const char *function_name(Dwarf_Die *die)
 	       dwarf_diename(die);
 }
 
-static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *inlined)
+static struct source_line inlined_at(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
-	struct source_line site = {};
+	struct source_line call = {};
 	Dwarf_Attribute attribute;
 	Dwarf_Files *files;
 	Dwarf_Word number;
 
 	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &number) &&
 	    !dwarf_getsrcfiles(unit, &files, NULL))
-		site.source = dwarf_filesrc(files, number, NULL, NULL);
+		call.source = dwarf_filesrc(files, number, NULL, NULL);
 	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number))
-		site.line = number;
-	return site;
+		call.line = number;
+	return call;
 }
 
 /* Returns the number of levels. levels[0] has its line already. */
@@ -68,7 +68,7 @@ static unsigned int add_inlined(Dwarf_Die *unit, uint64_t address,
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
 		levels[count - 1].name = function_name(&scopes[i]);
-		levels[count++] = call_site(unit, &scopes[i]);
+		levels[count++] = inlined_at(unit, &scopes[i]);
 	}
 	free(lexical);
 	free(scopes);

@@ -5,12 +5,11 @@
 #include <string.h>
 
 #include "symbols/elf/file.h"
+#include "unwind/cfi/compile.h"
 #include "util/error.h"
 
 #define MAX_SEGMENTS	64
 #define STUB_SIZE	16
-
-const bool elf_supported = true;
 
 static Elf_Scn *find_section(Elf *elf, unsigned int type, const char *name)
 {
@@ -247,6 +246,21 @@ int elf_file_load(struct symbols *symbols, struct image *image)
 	elf_handle_detach(&file->debug);
 	elf_handle_detach(&file->shared);
 	return 0;
+}
+
+bool elf_file_rule(struct elf_file *file, uint64_t position, struct unwind_rule *rule)
+{
+	Dwarf_Frame *frame;
+	uint64_t address;
+	bool compiled;
+
+	if (!elf_file_address(file, position, &address) ||
+	    (dwarf_cfi_addrframe(file->eh_frame, address, &frame) &&
+	     dwarf_cfi_addrframe(dwarf_getcfi(file->dwarf), address, &frame)))
+		return false;
+	compiled = cfi_compile(frame, file->machine, address, rule);
+	free(frame);
+	return compiled;
 }
 
 void elf_file_close(struct elf_file *file)

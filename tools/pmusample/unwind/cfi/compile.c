@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From libdw's row of call frame information to a struct unwind_rule. */
 #include <dwarf.h>
-#include <stdlib.h>
+#include <elf.h>
+#include <limits.h>
 
-#include "symbols/elf/file.h"
+#include "pmusample.h"
+#include "unwind/cfi/compile.h"
+#include "util/util.h"
 
 #define JUST_BEGUN_BYTES	32
 #define POWER_LINK_SLOT		16
@@ -154,18 +156,7 @@ static bool build(struct builder *builder, Dwarf_Frame *frame, uint64_t address)
 	return !builder->failed;
 }
 
-bool elf_file_rule(struct elf_file *file, uint64_t position, struct unwind_rule *rule)
+bool cfi_compile(Dwarf_Frame *frame, unsigned int machine, uint64_t address, struct unwind_rule *rule)
 {
-	struct builder builder = { rule, file->machine };
-	Dwarf_Frame *frame;
-	uint64_t address;
-	bool built;
-
-	if (!elf_file_address(file, position, &address) ||
-	    (dwarf_cfi_addrframe(file->eh_frame, address, &frame) &&
-	     dwarf_cfi_addrframe(dwarf_getcfi(file->dwarf), address, &frame)))
-		return false;
-	built = build(&builder, frame, address);
-	free(frame);
-	return built;
+	return build(&(struct builder){ rule, machine }, frame, address);
 }

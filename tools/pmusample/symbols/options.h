@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SYMBOLS_OPTIONS_H
+#define SYMBOLS_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "util/error.h"
+
+/**
+ * struct trace_options - where to look for a trace's names
+ * @symfs: a directory in which to look for files first, or NULL
+ * @kallsyms: a copy of the traced boot's /proc/kallsyms, or NULL
+ * @lines: find source lines and inlined frames
+ * @warn: if set, called once for each problem that leaves names unknown
+ */
+struct trace_options {
+	const char *symfs;
+	const char *kallsyms;
+	bool lines;
+	warn_fn *warn;
+};
+
+#endif
