@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# Completion for pmusample(8). Verbs and options come from the tool's own help.
+# Completion for pmusample(8). Verbs, options and samplers come from the tool itself.
 
 _pmusample_offer() {
 	mapfile -t COMPREPLY < <(compgen -P "${2-}" -W "$1" -- "${cur#"${2-}"}")
@@ -27,8 +27,7 @@ _pmusample_argument() {
 	EVENTS)
 		_pmusample_events ;;
 	SAMPLERS)
-		_pmusample_offer_list "none thread task kstack ustack sched mem sysmem counters
-			thread-counters branches regs stackcopy" ;;
+		_pmusample_offer_list "none $("$tool" list sampler 2>/dev/null | cut -d' ' -f1)" ;;
 	KINDS)
 		_pmusample_offer_list "any any_call any_ret ind_call ind_jmp call cond stack u k hv
 			in_tx no_tx abort_tx no_flags no_cycles" ;;

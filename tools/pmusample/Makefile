@@ -17,7 +17,7 @@ THIN_LAYERS := cmd record output resolve symbols unwind control format util
 # The parts of those that need a further library. The layers' headers have stubs for THIN.
 LIBRARY_FOLDERS := symbols/elf unwind/cfi control/vendor format/zstd
 
-FOLDERS := $(THIN_LAYERS)
+FOLDERS := $(THIN_LAYERS) format/samplers
 PACKAGES := libmnl
 ifdef THIN
 # The linker drops the functions that only the other folders call.

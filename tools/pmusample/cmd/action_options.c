@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "format/names.h"
+#include "format/samplers/table.h"
 #include "record/plan.h"
 #include "util/units.h"
 
@@ -100,7 +100,7 @@ static void name_samplers(struct plan *plan)
 	const char *names[PMUSAMPLE_SECTION_OBSERVED] = { "none" };
 
 	for (unsigned int type = 1; type < ARRAY_SIZE(names); type++)
-		names[type] = trace_sampler_name(type);
+		names[type] = sampler_name(type);
 	/* As the JSON spells them. */
 	for (char *at = optarg; (at = strchr(at, '_'));)
 		*at = '-';

@@ -8,7 +8,7 @@
 #include "cmd/cmd.h"
 #include "control/control.h"
 #include "control/vendor.h"
-#include "format/names.h"
+#include "format/samplers/table.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -163,8 +163,9 @@ static int run(int argc, char **argv)
 			cmd_check(event_for_each(listing.class, show, &listing));
 	show_tracepoints(&listing);
 	listing.class = CLASS_SAMPLER;
-	for (unsigned int type = 1; trace_sampler_name(type); type++)
-		show(trace_sampler_name(type), &listing);
+	for_each_sampler(row)
+		if (row->sampler->name)
+			show(row->sampler->name, &listing);
 	control_close(&listing.control);
 	if (!listing.shown)
 		fail_for_lack_of_match(&listing);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "control/netlink.h"
+#include "format/triggers.h"
 #include "util/error.h"
 
 static void put_u32_if_set(struct nlmsghdr *message, uint16_t type, uint32_t value)
@@ -130,7 +131,7 @@ int control_try_event(struct control *control, const struct event *event, uint32
 	int id;
 
 	/* A period, since the machine's limit on frequencies may have been lowered. */
-	if (event->kind != PMUSAMPLE_KIND_MARK)
+	if (trigger_has_rate(trigger_kind(event->kind)))
 		trigger.event.period = 100 * NSEC_PER_MSEC;
 	trigger.event.frequency = 0;
 	id = control_add_trigger(control, &trigger);

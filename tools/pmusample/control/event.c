@@ -15,14 +15,10 @@
 
 #include "control/event_source.h"
 #include "control/vendor.h"
+#include "format/triggers.h"
 #include "util/error.h"
 #include "util/suggest.h"
 #include "util/units.h"
-
-/* A little off the round figures, to stay out of step with the machine's timers. */
-#define DEFAULT_FREQUENCY	999
-#define DEFAULT_WALL_FREQUENCY	99
-#define DEFAULT_WAIT		(10 * NSEC_PER_MSEC)
 
 /* Every letter that perf takes as a modifier. */
 #define MODIFIERS		"ukhIGHpPSDWebR"
@@ -485,7 +481,7 @@ static bool is_clock(const struct event *event)
 	const struct encoding *encoding = &event->encodings[0];
 
 	if (event->kind != PMUSAMPLE_KIND_COUNTER)
-		return event->kind != PMUSAMPLE_KIND_MARK;
+		return trigger_kind(event->kind)->clock;
 	return encoding->type == PERF_TYPE_SOFTWARE &&
 	       (encoding->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
 		encoding->config[0] == PERF_COUNT_SW_TASK_CLOCK);
@@ -553,14 +549,15 @@ bool event_is_hardware(const struct event *event)
 
 void event_default_rate(struct event *event)
 {
-	if (event->period || event->frequency || event->kind == PMUSAMPLE_KIND_MARK)
+	const struct trigger_kind *kind = trigger_kind(event->kind);
+
+	if (event->period || event->frequency)
 		return;
-	if (event->kind == PMUSAMPLE_KIND_WAIT)
-		event->period = DEFAULT_WAIT;
-	else if (event->kind == PMUSAMPLE_KIND_WALL)
-		event->frequency = DEFAULT_WALL_FREQUENCY;
-	else if (is_clock(event) || event_is_hardware(event))
-		event->frequency = DEFAULT_FREQUENCY;
-	else
+	/* Software events and tracepoints are rare enough to sample every one. */
+	if (event->kind == PMUSAMPLE_KIND_COUNTER && !is_clock(event) && !event_is_hardware(event)) {
 		event->period = 1;
+		return;
+	}
+	event->frequency = kind->frequency;
+	event->period = kind->period;
 }

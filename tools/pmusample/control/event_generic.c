@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "control/event_source.h"
+#include "format/triggers.h"
 #include "util/util.h"
 
 #define HARDWARE(config)	EVENT_HARDWARE, PERF_COUNT_HW_##config
 #define SOFTWARE(config)	EVENT_SOFTWARE, PERF_COUNT_SW_##config
-#define MODULE(kind)		EVENT_MODULE, PMUSAMPLE_KIND_##kind
 
 static const struct generic {
 	enum event_class class;
@@ -36,10 +36,6 @@ static const struct generic {
 	{ SOFTWARE(ALIGNMENT_FAULTS), { "alignment-faults" } },
 	{ SOFTWARE(EMULATION_FAULTS), { "emulation-faults" } },
 	{ SOFTWARE(CGROUP_SWITCHES), { "cgroup-switches" } },
-	{ MODULE(TIMER), { "timer" } },
-	{ MODULE(WALL), { "wall" } },
-	{ MODULE(WAIT), { "wait" } },
-	{ MODULE(MARK), { "mark" } },
 };
 
 static const char *const caches[] = {
@@ -77,6 +73,10 @@ static bool adopt(char *name, const char *known)
 	return true;
 }
 
+/* Every kind but the counter is an event of the module's own. */
+#define for_each_module_event(kind) \
+	for (unsigned int kind = PMUSAMPLE_KIND_COUNTER + 1; trigger_kind(kind)->name; (kind)++)
+
 bool generic_find(char *name, uint32_t *kind, struct encoding *encoding)
 {
 	char known[CACHE_NAME_SIZE];
@@ -84,10 +84,18 @@ bool generic_find(char *name, uint32_t *kind, struct encoding *encoding)
 	for (const struct generic *row = generics; row < generics + ARRAY_SIZE(generics); row++) {
 		if (!adopt(name, row->names[0]) && !adopt(name, row->names[1]))
 			continue;
-		*kind = row->class == EVENT_MODULE ? row->number : PMUSAMPLE_KIND_COUNTER;
+		*kind = PMUSAMPLE_KIND_COUNTER;
 		encoding->type = row->class == EVENT_HARDWARE ? PERF_TYPE_HARDWARE :
 								PERF_TYPE_SOFTWARE;
 		encoding->config[0] = row->number;
+		return true;
+	}
+	for_each_module_event(own) {
+		if (!adopt(name, trigger_kind(own)->name))
+			continue;
+		*kind = own;
+		encoding->type = PERF_TYPE_SOFTWARE;
+		encoding->config[0] = own;
 		return true;
 	}
 	for (size_t i = 0; i < CACHE_EVENTS; i++) {
@@ -110,6 +118,9 @@ void generic_for_each(enum event_class class, event_visitor *visit, void *data)
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++)
 		if (generics[i].class == class)
 			visit(generics[i].names[0], data);
+	for_each_module_event(own)
+		if (class == EVENT_MODULE)
+			visit(trigger_kind(own)->name, data);
 	for (size_t i = 0; class == EVENT_CACHE && i < CACHE_EVENTS; i++) {
 		cache_event(i, name);
 		visit(name, data);

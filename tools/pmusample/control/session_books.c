@@ -7,6 +7,7 @@
 #include "cmd/cmd.h"
 #include "control/session_books.h"
 #include "format/names.h"
+#include "format/triggers.h"
 #include "util/units.h"
 
 static void add_up(struct account *account)
@@ -78,7 +79,7 @@ bool account_rates(const struct account *account, const struct trigger *trigger,
 	else	/* the rate at which it fired while it could */
 		rates->asked = seconds > throttled ? fired / (seconds - throttled) : rates->reached;
 	/* wall fires for each thread, but its rate is that of its passes. */
-	if (event->kind == PMUSAMPLE_KIND_WALL)
+	if (trigger_kind(event->kind)->passes)
 		rates->reached = seconds > throttled ? rates->asked * (1 - throttled / seconds) : 0;
 	return true;
 }

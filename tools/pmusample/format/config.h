@@ -2,6 +2,8 @@
 #ifndef FORMAT_CONFIG_H
 #define FORMAT_CONFIG_H
 
+#include <stdint.h>
+
 #include "pmusample.h"
 
 /*
@@ -15,5 +17,11 @@ struct trace_config {
 	struct pmusample_counter_record counters[PMUSAMPLE_MAX_COUNTERS];
 	unsigned int counter_count;
 };
+
+/* A time on CLOCK_MONOTONIC, as nanoseconds since the run's start. */
+static inline int64_t trace_time(const struct trace_config *config, uint64_t time)
+{
+	return (int64_t)(time - config->header.record.time);
+}
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "format/decoder.h"
 #include "format/layout.h"
+#include "format/triggers.h"
 #include "util/error.h"
 
 #define BUFFER_SIZE	(2 * (size_t)PMUSAMPLE_MAX_RECORD)
@@ -130,6 +131,7 @@ static const char *take_trigger(struct decoder *decoder, struct pmusample_trigge
 		return "a trigger has an impossible id";
 	TERMINATE(trigger->name);
 	decoder->config.triggers[trigger->id] = *trigger;
+	decoder->repeats[trigger->id] = trigger_kind(trigger->kind)->passes;
 	ledger_add_trigger(&decoder->ledger, trigger->id);
 	return NULL;
 }
@@ -174,7 +176,7 @@ static const char *take_sample(struct decoder *decoder, struct pmusample_sample_
 		return "a sample is of an action that the run did not have";
 	decoder->sample = sample;
 	problem = count_sample(decoder, sample->trigger, sample->cpu);
-	if (problem || decoder->config.triggers[sample->trigger].kind != PMUSAMPLE_KIND_WALL)
+	if (problem || !decoder->repeats[sample->trigger])
 		return problem;
 
 	last = find_last_sample(decoder, sample->tid, sample->trigger);

@@ -36,6 +36,7 @@ struct decoder {
 	char *buffer;
 	size_t capacity, start, end;
 	uint64_t offset;
+	bool repeats[PMUSAMPLE_MAX_TRIGGERS + 1];	/* by id: it can have REPEAT records */
 	struct table repeatable;
 	struct last_sample *last_samples;
 	struct pool pool;

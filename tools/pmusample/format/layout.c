@@ -56,48 +56,24 @@ static const struct record_layout trailer_layouts[] = {
 
 #define BOOKS_FIELDS	"2114" "888" "8888" "88888888" "888"
 
-struct section_layout {
-	size_t member;		/* of struct trace_sections */
-	size_t size;
-	const char *fields;
-	size_t entry_size;	/* of its array, if it has one */
-	const char *entry_fields;
-	unsigned int max_count;
-};
+static void swap_number(char *number, size_t size)
+{
+	for (size_t i = 0; i < size / 2; i++) {
+		char low = number[i];
 
-#define SECTION(TYPE, member, name, ...)					\
-	[PMUSAMPLE_SECTION_##TYPE] = { offsetof(struct trace_sections, member),	\
-				       sizeof(struct pmusample_##name##_section), __VA_ARGS__ }
-
-static const struct section_layout section_layouts[] = {
-	SECTION(THREAD, thread, thread, "844"),
-	SECTION(TASK, task, task, "4488888"),
-	SECTION(KSTACK, kstack, stack, "", 8, "8", PMUSAMPLE_MAX_DEPTH),
-	SECTION(USTACK, ustack, stack, "", 8, "8", PMUSAMPLE_MAX_DEPTH),
-	SECTION(SCHED, sched, sched, "4444888888"),
-	SECTION(MEM, mem, mem, "8888888"),
-	SECTION(SYSMEM, sysmem, sysmem, "88888"),
-	SECTION(COUNTERS, counters, counters, "", 8, "8", PMUSAMPLE_MAX_COUNTERS),
-	SECTION(THREAD_COUNTERS, thread_counters, counters, "", 8, "8", PMUSAMPLE_MAX_COUNTERS),
-	SECTION(BRANCHES, branches, branches, "", sizeof(struct pmusample_branch), "8844",
-		PMUSAMPLE_MAX_BRANCHES),
-	SECTION(REGS, regs, regs, "8", 8, "8", UNWIND_REGISTERS),
-	SECTION(STACKCOPY, stackcopy, stackcopy, "888", 8, "8", UNWIND_REGISTERS),
-	SECTION(OBSERVED, observed, observed, "84"),
-};
+		number[i] = number[size - 1 - i];
+		number[size - 1 - i] = low;
+	}
+}
 
 static void swap_fields(void *data, const char *fields)
 {
-	for (char *byte = data; *fields; fields++) {
-		int size = *fields == '.' ? 8 : *fields - '0';
+	for (; *fields; fields++) {
+		size_t size = *fields == '.' ? 8 : *fields - '0';
 
-		for (int i = 0; *fields != '.' && i < size / 2; i++) {
-			char low = byte[i];
-
-			byte[i] = byte[size - 1 - i];
-			byte[size - 1 - i] = low;
-		}
-		byte += size;
+		if (*fields != '.')
+			swap_number(data, size);
+		data += size;
 	}
 }
 
@@ -120,29 +96,43 @@ bool layout_knows(unsigned int type)
 	return find_layout(type);
 }
 
-static const char *check_section(struct pmusample_section *section, bool swap,
-				 const struct section_layout *layout)
+static void swap_members(void *data, const struct section_field *field)
 {
-	const struct pmusample_stackcopy_section *copy = (void *)section;
-	size_t count = layout->entry_size ? section->count : 0;
+	for (; field && field->put; field++)
+		if (field->size <= sizeof(__u64))
+			swap_number(data + field->offset, field->size);
+}
+
+static void swap_section(void *section, const struct sampler_row *row, size_t count)
+{
+	const struct sampler *sampler = row->sampler;
+
+	swap_members(section, sampler->fields);
+	for (void *entry = section + row->size; count--; entry += sampler->entry_size) {
+		if (sampler->entry_fields)
+			swap_members(entry, sampler->entry_fields);
+		else
+			swap_number(entry, sampler->entry_size);
+	}
+}
+
+static const char *check_section(struct pmusample_section *section, bool swap,
+				 const struct sampler_row *row)
+{
+	const struct sampler *sampler = row->sampler;
+	size_t count = sampler->entry_size ? section->count : 0;
 	size_t size;
 
-	if (count > layout->max_count)
+	if (count > sampler->max_entries)
 		return "a section has too many entries";
-	if (section->type == PMUSAMPLE_SECTION_KSTACK || section->type == PMUSAMPLE_SECTION_USTACK)
-		count += !!(section->valid & PMUSAMPLE_STACK_HAS_LINK) +
-			 !!(section->valid & PMUSAMPLE_STACK_HAS_SAVED_LINK);
-	size = layout->size + count * layout->entry_size;
+	for (unsigned int bits = section->valid & sampler->extra_entries; bits; bits &= bits - 1)
+		count++;
+	size = row->size + count * sampler->entry_size;
 	if (section->length < size)
 		return "a section is too short";
-	if (swap) {
-		swap_fields(section + 1, layout->fields);
-		swap_array((void *)section + layout->size, count, layout->entry_size,
-			   layout->entry_fields);
-	}
-	if (section->type == PMUSAMPLE_SECTION_STACKCOPY && copy->size > section->length - size)
-		return "a stack copy is longer than its section";
-	return NULL;
+	if (swap)
+		swap_section(section, row, count);
+	return sampler->check ? sampler->check(section, section->length - size) : NULL;
 }
 
 static const char *check_sample(struct pmusample_record *record, bool swap,
@@ -153,7 +143,7 @@ static const char *check_sample(struct pmusample_record *record, bool swap,
 	*sections = (struct trace_sections){};
 	for (size_t at = sizeof(struct pmusample_sample_record); at < record->length;
 	     at += section->length) {
-		const struct section_layout *layout;
+		const struct sampler_row *row;
 		const char *problem;
 
 		section = (void *)record + at;
@@ -161,15 +151,13 @@ static const char *check_sample(struct pmusample_record *record, bool swap,
 			swap_fields(section, "11222");
 		if (!section->length || section->length % 8 || section->length > record->length - at)
 			return "a section has an impossible length";
-		if (section->type >= ARRAY_SIZE(section_layouts))
+		row = sampler_row_by_type[section->type];
+		if (!row)
 			continue;
-		layout = &section_layouts[section->type];
-		if (!layout->size)
-			continue;
-		problem = check_section(section, swap, layout);
+		problem = check_section(section, swap, row);
 		if (problem)
 			return problem;
-		memcpy((void *)sections + layout->member, &section, sizeof(void *));
+		memcpy((void *)sections + row->member, &section, sizeof(void *));
 	}
 	return NULL;
 }

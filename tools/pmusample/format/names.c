@@ -17,28 +17,6 @@
 #define TEN(prefix)	prefix "0", prefix "1", prefix "2", prefix "3", prefix "4", \
 			prefix "5", prefix "6", prefix "7", prefix "8", prefix "9"
 
-const char *trace_sampler_name(unsigned int type)
-{
-	return WORD(type,
-		[PMUSAMPLE_SECTION_THREAD] = "thread",
-		[PMUSAMPLE_SECTION_TASK] = "task",
-		[PMUSAMPLE_SECTION_KSTACK] = "kstack",
-		[PMUSAMPLE_SECTION_USTACK] = "ustack",
-		[PMUSAMPLE_SECTION_SCHED] = "sched",
-		[PMUSAMPLE_SECTION_MEM] = "mem",
-		[PMUSAMPLE_SECTION_SYSMEM] = "sysmem",
-		[PMUSAMPLE_SECTION_COUNTERS] = "counters",
-		[PMUSAMPLE_SECTION_THREAD_COUNTERS] = "thread-counters",
-		[PMUSAMPLE_SECTION_BRANCHES] = "branches",
-		[PMUSAMPLE_SECTION_REGS] = "regs",
-		[PMUSAMPLE_SECTION_STACKCOPY] = "stackcopy");
-}
-
-const char *trace_kind_name(unsigned int kind)
-{
-	return WORD(kind, "counter", "timer", "wall", "wait", "mark");
-}
-
 const char *trace_unit_name(unsigned int unit)
 {
 	return WORD(unit, "events", "nanoseconds");

@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-const char *trace_sampler_name(unsigned int type);	/* "thread-counters" */
-const char *trace_kind_name(unsigned int kind);		/* "counter", "timer", ... */
 const char *trace_unit_name(unsigned int unit);		/* "events", "nanoseconds" */
 const char *trace_filter_name(unsigned int filter);	/* "none", "process", ... */
 const char *trace_state_name(unsigned int state);	/* "running", "sleeping", ... */

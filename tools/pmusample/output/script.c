@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "format/samplers/table.h"
+#include "format/triggers.h"
 #include "output/script.h"
 #include "util/util.h"
 
 static const char *const event_flags[] = { "exclude_user", "exclude_kernel", "jitter", NULL };
 
-static int64_t since_start(const struct script *script, uint64_t time)
-{
-	return (int64_t)(time - trace_reader_config(script->reader)->header.record.time);
-}
-
 void script_time(struct script *script, const char *key, uint64_t time)
 {
-	fields_int(&script->fields, key, since_start(script, time));
+	fields_int(&script->fields, key, trace_time(trace_reader_config(script->reader), time));
 }
 
 void script_seconds(FILE *out, int64_t time)
@@ -85,7 +82,7 @@ static void put_action(struct script *script, const void *record)
 	fields_open(fields, "samplers", '[');
 	for (unsigned int type = 0; type < 64; type++)
 		if (action->samplers >> type & 1)
-			fields_word(fields, NULL, trace_sampler_name(type), type);
+			fields_word(fields, NULL, sampler_name(type), type);
 	fields_close(fields, ']');
 }
 
@@ -105,7 +102,7 @@ static void put_trigger(struct script *script, const void *record)
 
 	put_trigger_name(script, trigger->id);
 	fields_uint(fields, "action", trigger->action);
-	fields_word(fields, "kind", trace_kind_name(trigger->kind), trigger->kind);
+	fields_word(fields, "kind", trigger_kind(trigger->kind)->name, trigger->kind);
 	fields_word(fields, "unit", trace_unit_name(trigger->unit), trigger->unit);
 	fields_nonzero(fields, "period", trigger->period);
 	fields_nonzero(fields, "frequency", trigger->frequency);
@@ -307,7 +304,7 @@ void script_summary(struct script *script)
 	const struct trace_books *books = trace_reader_books(script->reader);
 	struct fields *fields = &script->fields;
 
-	begin(fields, "summary", since_start(script, books->end));
+	begin(fields, "summary", trace_time(trace_reader_config(script->reader), books->end));
 	put_totals(fields, &books->total, books->complete);
 	fields_bool(fields, "complete", books->complete);
 	fields_uint(fields, "lifecycle_lost", books->lifecycle_lost);

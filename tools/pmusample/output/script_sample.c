@@ -4,12 +4,6 @@
 #include "output/script.h"
 #include "util/text.h"
 
-/* What follows is null unless the section has @bit. */
-static void given(struct fields *fields, const struct pmusample_section *section, unsigned int bit)
-{
-	fields->unknown = !(section->valid & bit);
-}
-
 static void put_symbol(struct fields *fields, const struct trace_frame *frame)
 {
 	const struct trace_function *function = frame->function;
@@ -86,208 +80,37 @@ static void print_walk(FILE *out, const struct trace_sample *sample, const struc
 			trace_stack_end_name(walk->end) ?: "?");
 }
 
-static void put_thread(struct script *script, const struct trace_sample *sample)
+static void put_address(void *context, const char *key, uint64_t address)
 {
-	const struct pmusample_thread_section *thread = sample->sections.thread;
-	struct fields *fields = &script->fields;
+	struct script *script = context;
 
-	fields_open(fields, "thread", '{');
-	fields_word(fields, "state", trace_state_name(sample->record.state), sample->record.state);
-	fields_bool(fields, "kernel", thread->section.info & PMUSAMPLE_THREAD_IS_KERNEL);
-	fields_bool(fields, "idle", thread->section.info & PMUSAMPLE_THREAD_IS_IDLE);
-	given(fields, &thread->section, PMUSAMPLE_THREAD_HAS_COMM);
-	fields_string(fields, "comm", sample->comm);
-	given(fields, &thread->section, PMUSAMPLE_THREAD_HAS_START_TIME);
-	script_time(script, "start_time", thread->start_time);
-	given(fields, &thread->section, PMUSAMPLE_THREAD_HAS_NS_IDS);
-	fields_uint(fields, "ns_pid", thread->ns_pid);
-	fields_uint(fields, "ns_tid", thread->ns_tid);
-	fields_close(fields, '}');
+	put_frame(script, key, trace_reader_resolve(script->reader, address), address);
 }
 
-static void put_task(struct script *script, const struct pmusample_task_section *task)
+static const char *cgroup_path(void *context, uint64_t id)
 {
-	static const char *const flags[] = { "background", "realtime", "boosted", "exiting",
-					     "stopped", "traced", "frozen", NULL };
-	struct fields *fields = &script->fields;
+	const struct script *script = context;
 
-	fields_open(fields, "task", '{');
-	fields_flags(fields, "flags", task->section.info, flags);
-	given(fields, &task->section, PMUSAMPLE_TASK_HAS_THREADS);
-	fields_uint(fields, "threads", task->threads);
-	given(fields, &task->section, PMUSAMPLE_TASK_HAS_OOM_SCORE);
-	fields_int(fields, "oom_score_adj", task->oom_score_adj);
-	given(fields, &task->section, PMUSAMPLE_TASK_HAS_PAGEINS);
-	fields_uint(fields, "ended_pageins", task->ended_pageins);
-	fields_uint(fields, "thread_pageins", task->thread_pageins);
-	given(fields, &task->section, PMUSAMPLE_TASK_HAS_TIMES);
-	fields_uint(fields, "ended_user_time", task->ended_user_time);
-	fields_uint(fields, "ended_system_time", task->ended_system_time);
-	given(fields, &task->section, PMUSAMPLE_TASK_HAS_CGROUP);
-	fields_uint(fields, "cgroup_id", task->cgroup_id);
-	fields_string(fields, "cgroup",
-		      fields->unknown ? NULL : trace_reader_cgroup(script->reader, task->cgroup_id));
-	fields_close(fields, '}');
+	return trace_reader_cgroup(script->reader, id);
 }
 
-static void put_sched(struct fields *fields, const struct pmusample_sched_section *sched)
+static struct section_printer printer_for(struct script *script, const struct trace_sample *sample)
 {
-	fields_open(fields, "sched", '{');
-	given(fields, &sched->section, PMUSAMPLE_SCHED_HAS_POLICY);
-	fields_word(fields, "policy", trace_policy_name(sched->policy), sched->policy);
-	fields_int(fields, "nice", sched->nice);
-	fields_uint(fields, "rt_priority", sched->rt_priority);
-	fields_int(fields, "priority", sched->priority);
-	given(fields, &sched->section, PMUSAMPLE_SCHED_HAS_TIMES);
-	fields_uint(fields, "user_time", sched->user_time);
-	fields_uint(fields, "system_time", sched->system_time);
-	given(fields, &sched->section, PMUSAMPLE_SCHED_HAS_RUN_TIME);
-	fields_uint(fields, "run_time", sched->run_time);
-	given(fields, &sched->section, PMUSAMPLE_SCHED_HAS_QUEUE_TIME);
-	fields_uint(fields, "queue_time", sched->queue_time);
-	given(fields, &sched->section, PMUSAMPLE_SCHED_HAS_SWITCHES);
-	fields_uint(fields, "voluntary_switches", sched->voluntary_switches);
-	fields_uint(fields, "involuntary_switches", sched->involuntary_switches);
-	fields_close(fields, '}');
-}
-
-static void put_mem(struct fields *fields, const struct pmusample_mem_section *mem)
-{
-	fields_open(fields, "mem", '{');
-	given(fields, &mem->section, PMUSAMPLE_MEM_HAS_SIZES);
-	fields_uint(fields, "anon", mem->anon);
-	fields_uint(fields, "file", mem->file);
-	fields_uint(fields, "shared", mem->shared);
-	fields_uint(fields, "swap", mem->swap);
-	fields_uint(fields, "page_tables", mem->page_tables);
-	given(fields, &mem->section, PMUSAMPLE_MEM_HAS_FAULTS);
-	fields_uint(fields, "minor_faults", mem->minor_faults);
-	fields_uint(fields, "major_faults", mem->major_faults);
-	fields_close(fields, '}');
-}
-
-static void put_sysmem(struct fields *fields, const struct pmusample_sysmem_section *sysmem)
-{
-	fields_open(fields, "sysmem", '{');
-	given(fields, &sysmem->section, PMUSAMPLE_SYSMEM_HAS_SIZES);
-	fields_uint(fields, "total", sysmem->total);
-	fields_uint(fields, "free", sysmem->free);
-	fields_uint(fields, "available", sysmem->available);
-	fields_uint(fields, "file", sysmem->file);
-	fields_uint(fields, "anon", sysmem->anon);
-	fields_close(fields, '}');
-}
-
-static void put_counters(struct script *script, const char *key,
-			 const struct pmusample_counters_section *counters)
-{
-	const struct trace_config *config = trace_reader_config(script->reader);
-	struct fields *fields = &script->fields;
-
-	fields_open(fields, key, '{');
-	for (unsigned int i = 0; i < config->counter_count; i++) {
-		if (i < counters->section.count && counters->section.valid >> i & 1)
-			fields_uint(fields, config->counters[i].name, counters->values[i]);
-		else
-			fields_null(fields, config->counters[i].name);
-	}
-	fields_close(fields, '}');
-}
-
-static void put_branches(struct script *script, const struct pmusample_branches_section *branches)
-{
-	static const char *const flags[] = { "mispredicted", "predicted", "in_transaction", "abort",
-					     NULL };
-	struct fields *fields = &script->fields;
-
-	if (!(branches->section.valid & PMUSAMPLE_BRANCHES_HAS_ENTRIES)) {
-		fields_absent(fields, "branches");
-		return;
-	}
-	if (fields->json)
-		fields_open(fields, "branches", '[');
-	for (unsigned int i = 0; i < branches->section.count; i++) {
-		const struct pmusample_branch *branch = &branches->entries[i];
-
-		fields_open(fields, fields->json ? NULL : "branch", '{');
-		put_frame(script, "from", trace_reader_resolve(script->reader, branch->from),
-			  branch->from);
-		if (branch->flags & PMUSAMPLE_BRANCH_NO_TARGET)
-			fields_null(fields, "to");
-		else
-			put_frame(script, "to", trace_reader_resolve(script->reader, branch->to),
-				  branch->to);
-		fields_flags(fields, "flags", branch->flags, flags);
-		fields_nonzero(fields, "cycles", branch->cycles);
-		fields_close(fields, '}');
-	}
-	if (fields->json)
-		fields_close(fields, ']');
-}
-
-static void put_registers(struct script *script, const struct pmusample_section *section,
-			  uint64_t present, const __u64 *values)
-{
-	unsigned int machine = trace_reader_config(script->reader)->header.machine;
-	struct fields *fields = &script->fields;
-
-	fields_open(fields, "regs", '{');
-	for (unsigned int i = 0; i < section->count && trace_register_name(machine, i); i++) {
-		fields->unknown = !(present >> i & 1);
-		fields_hex(fields, trace_register_name(machine, i), values[i]);
-	}
-	fields_close(fields, '}');
-}
-
-static void put_regs(struct script *script, const struct pmusample_regs_section *regs)
-{
-	if (regs->section.valid & PMUSAMPLE_REGS_HAS_VALUES)
-		put_registers(script, &regs->section, regs->present, regs->values);
-	else
-		fields_absent(&script->fields, "regs");
-}
-
-static void put_stackcopy(struct script *script, const struct pmusample_stackcopy_section *copy)
-{
-	struct fields *fields = &script->fields;
-
-	if (!(copy->section.valid & PMUSAMPLE_REGS_HAS_VALUES)) {
-		fields_absent(fields, "stackcopy");
-		return;
-	}
-	fields_open(fields, "stackcopy", '{');
-	fields_hex(fields, "addr", copy->address);
-	fields_uint(fields, "size", copy->size);
-	fields_uint(fields, "bits", copy->section.info & PMUSAMPLE_REGS_32BIT ? 32 : 64);
-	if (fields->json)
-		put_registers(script, &copy->section, copy->present, copy->values);
-	fields_close(fields, '}');
+	return (struct section_printer){ &script->fields, trace_reader_config(script->reader),
+					 &sample->record, sample->comm, script, put_address,
+					 cgroup_path };
 }
 
 static void put_sections(struct script *script, const struct trace_sample *sample)
 {
-	const struct trace_sections *sections = &sample->sections;
+	const struct section_printer printer = printer_for(script, sample);
 
-	if (sections->thread)
-		put_thread(script, sample);
-	if (sections->task)
-		put_task(script, sections->task);
-	if (sections->sched)
-		put_sched(&script->fields, sections->sched);
-	if (sections->mem)
-		put_mem(&script->fields, sections->mem);
-	if (sections->sysmem)
-		put_sysmem(&script->fields, sections->sysmem);
-	if (sections->counters)
-		put_counters(script, "counters", sections->counters);
-	if (sections->thread_counters)
-		put_counters(script, "thread_counters", sections->thread_counters);
-	if (sections->branches)
-		put_branches(script, sections->branches);
-	if (sections->regs)
-		put_regs(script, sections->regs);
-	if (sections->stackcopy)
-		put_stackcopy(script, sections->stackcopy);
+	for_each_sampler(row) {
+		const void *section = sampler_section(row, &sample->sections);
+
+		if (section && !row->sampler->in_head)
+			section_print(&printer, row->sampler, row->key, section);
+	}
 }
 
 static void put_moment(struct script *script, const struct trace_sample *sample)
@@ -302,13 +125,12 @@ static void put_moment(struct script *script, const struct trace_sample *sample)
 		fields_flags(fields, "flags", bits, flags);
 	if (sample->repeat_of)
 		script_time(script, "repeat_of", sample->repeat_of);
-	if (!observed)
-		return;
-	given(fields, &observed->section, PMUSAMPLE_OBSERVED_HAS_TIME);
-	script_time(script, "observed", observed->time);
-	given(fields, &observed->section, PMUSAMPLE_OBSERVED_HAS_CPU);
-	fields_uint(fields, "observed_cpu", observed->cpu);
-	fields->unknown = false;
+	if (observed) {
+		const struct section_printer printer = printer_for(script, sample);
+
+		section_print_fields(&printer, observed_sampler.fields, observed,
+				     observed->section.valid);
+	}
 }
 
 static void put_json(struct script *script, const struct trace_sample *sample, int64_t time)

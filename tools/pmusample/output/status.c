@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "format/names.h"
+#include "format/samplers/table.h"
+#include "format/triggers.h"
 #include "output/status.h"
 #include "record/plan.h"
 #include "util/text.h"
@@ -75,7 +77,7 @@ static void print_action(const struct action *action)
 	for (unsigned int type = 0; type < 64; type++) {
 		if (!(action->samplers & 1ULL << type))
 			continue;
-		printf("%s%s", separator, trace_sampler_name(type) ?: "?");
+		printf("%s%s", separator, sampler_name(type) ?: "?");
 		separator = ",";
 	}
 	if (action->filter)
@@ -123,7 +125,7 @@ static void print_trigger(const struct trigger *trigger)
 	if (event->frequency)
 		printf(" at %s Hz", format_count(event->frequency).text);
 	else if (event->period)
-		printf(" %s %s", event->kind == PMUSAMPLE_KIND_WAIT ? "longer than" : "every",
+		printf(" %s %s", trigger_kind(event->kind)->threshold ? "longer than" : "every",
 		       format_value(event->period, event->unit).text);
 	if (event->flags & PMUSAMPLE_EVENT_JITTER)
 		fputs(" with jitter", stdout);

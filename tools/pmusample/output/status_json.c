@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "format/names.h"
+#include "format/samplers/table.h"
+#include "format/triggers.h"
 #include "output/status.h"
 #include "util/text.h"
 
@@ -86,9 +88,9 @@ static void print_action(const struct action *action)
 
 	printf("{\"action\":%u,\"tag\":\"0x%" PRIx64 "\",\"samplers\":[", action->id, action->tag);
 	for (unsigned int type = 0; type < 64; type++) {
-		if (!(action->samplers & 1ULL << type) || !trace_sampler_name(type))
+		if (!(action->samplers & 1ULL << type) || !sampler_name(type))
 			continue;
-		printf("%s\"%s\"", separator, trace_sampler_name(type));
+		printf("%s\"%s\"", separator, sampler_name(type));
 		separator = ",";
 	}
 	fputs("],\"ids\":[", stdout);
@@ -137,7 +139,7 @@ static void print_trigger(const struct account *account, const struct trigger *t
 
 	printf("{\"trigger_id\":%u", trigger->id);
 	put_string("trigger", event->name);
-	put_string("kind", trace_kind_name(event->kind));
+	put_string("kind", trigger_kind(event->kind)->name);
 	put_string("unit", trace_unit_name(event->unit));
 	put_number("action", trigger->action);
 	put_if("period", event->period, event->period);

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "format/samplers/table.h"
+#include "format/triggers.h"
 #include "record/plan.h"
 #include "util/error.h"
 #include "util/units.h"
@@ -148,10 +150,10 @@ bool plan_option(struct plan *plan, int key)
 	return true;
 }
 
-static bool has_kind(const struct plan *plan, enum pmusample_trigger_kind kind)
+static bool takes_jitter(const struct plan *plan)
 {
 	for (unsigned int i = 0; i < plan->event_count; i++)
-		if (plan->events[i].kind == kind)
+		if (trigger_kind(plan->events[i].kind)->jitter)
 			return true;
 	return false;
 }
@@ -159,13 +161,14 @@ static bool has_kind(const struct plan *plan, enum pmusample_trigger_kind kind)
 /* Among several events, a rate passes over those that cannot have one. */
 static void apply_rate(const struct plan *plan, struct event *event)
 {
+	const struct trigger_kind *kind = trigger_kind(event->kind);
 	bool alone = plan->event_count == 1;
 
-	if (event->period || event->frequency || (!alone && event->kind == PMUSAMPLE_KIND_MARK))
+	if (event->period || event->frequency || (!alone && !trigger_has_rate(kind)))
 		return;
 	if (plan->period && event_parse_period(event, plan->period, &event->period))
 		cmd_usage_error("%s: %s", event->name, error_text());
-	if (alone || event->kind != PMUSAMPLE_KIND_WAIT)
+	if (alone || !kind->threshold)
 		event->frequency = plan->frequency;
 	event_default_rate(event);
 }
@@ -180,16 +183,14 @@ static struct trigger make_trigger(const struct plan *plan, unsigned int index)
 
 	memcpy(trigger.cpus, plan->cpus.text, sizeof(trigger.cpus));
 	apply_rate(plan, &trigger.event);
-	if (plan->jitter && (trigger.event.kind == PMUSAMPLE_KIND_TIMER ||
-			     trigger.event.kind == PMUSAMPLE_KIND_WALL))
+	if (plan->jitter && trigger_kind(trigger.event.kind)->jitter)
 		trigger.event.flags |= PMUSAMPLE_EVENT_JITTER;
 	return trigger;
 }
 
 void plan_check(const struct plan *plan)
 {
-	if (plan->jitter && plan->event_count && !has_kind(plan, PMUSAMPLE_KIND_TIMER) &&
-	    !has_kind(plan, PMUSAMPLE_KIND_WALL))
+	if (plan->jitter && plan->event_count && !takes_jitter(plan))
 		cmd_usage_error("--jitter works only with the events timer and wall");
 	for (unsigned int i = 0; i < plan->event_count; i++)
 		make_trigger(plan, i);
@@ -213,13 +214,8 @@ void plan_add_triggers(struct plan *plan, struct control *control, int *ids)
 
 static uint64_t samplers_refused_by(const struct event *event)
 {
-	uint64_t refused = event_is_hardware(event) ? 0 : PMUSAMPLE_SAMPLER(BRANCHES);
-
-	if (event->kind == PMUSAMPLE_KIND_WALL || event->kind == PMUSAMPLE_KIND_WAIT)
-		refused |= PMUSAMPLE_SAMPLER(REGS);
-	if (event->kind == PMUSAMPLE_KIND_WALL)
-		refused |= COUNTER_SAMPLERS;
-	return refused;
+	return samplers_needing_more(trigger_kind(event->kind)->offers |
+				     (event_is_hardware(event) ? TRIGGER_PMU : 0));
 }
 
 /* Triggers that take the same samplers share an action. */

@@ -308,30 +308,45 @@ const char *trace_reader_cgroup(struct trace_reader *reader, uint64_t id)
 	return cgroup_path(&reader->resolver.symbols, id);
 }
 
-/* Ask all that a verb could ask about the current sample, beyond its frames. */
-static void touch_sections(struct trace_reader *reader, const struct trace_sections *sections)
+static void collect_address(void *reader, uint64_t address)
 {
-	const struct pmusample_branches_section *branches = sections->branches;
+	trace_reader_resolve(reader, address);
+}
 
-	if (!(reader->sample.record.record.flags & PMUSAMPLE_SAMPLE_NO_IP))
-		trace_reader_resolve(reader, reader->sample.record.ip);
-	if (sections->task && sections->task->section.valid & PMUSAMPLE_TASK_HAS_CGROUP)
-		trace_reader_cgroup(reader, sections->task->cgroup_id);
-	for (unsigned int i = 0; branches && i < branches->section.count; i++) {
-		trace_reader_resolve(reader, branches->entries[i].from);
-		trace_reader_resolve(reader, branches->entries[i].to);
+static void collect_cgroup(void *reader, uint64_t id)
+{
+	trace_reader_cgroup(reader, id);
+}
+
+/* Reading a sample looks up its frames. This looks up all else that a verb could print. */
+static void collect_sample(struct trace_reader *reader, const struct sampler_row *const *row)
+{
+	const struct name_collector collector = { reader, collect_address, collect_cgroup };
+	const struct trace_sample *sample = &reader->sample;
+
+	if (!(sample->record.record.flags & PMUSAMPLE_SAMPLE_NO_IP))
+		trace_reader_resolve(reader, sample->record.ip);
+	for (; *row; row++) {
+		const void *section = sampler_section(*row, &sample->sections);
+
+		if (section)
+			(*row)->sampler->collect(&collector, section);
 	}
 }
 
 int trace_reader_collect(struct trace_reader *reader, FILE *trailer)
 {
+	const struct sampler_row *with_names[SAMPLER_ROWS + 1] = {}, **last = with_names;
 	struct trace_event event = {};
 	int result;
 
+	for_each_sampler(row)
+		if (row->sampler->collect)
+			*last++ = row;
 	reader->resolver.symbols.trailer.out = trailer;
 	while ((result = trace_reader_next(reader, &event)) > 0)
 		if (event.sample)
-			touch_sections(reader, &event.sample->sections);
+			collect_sample(reader, with_names);
 	trailer_put_end(&reader->resolver.symbols.trailer);
 	return result;
 }

@@ -7,8 +7,8 @@
 
 #include "format/books.h"
 #include "format/config.h"
-#include "format/layout.h"
 #include "format/names.h"
+#include "format/samplers/table.h"
 #include "symbols/frame.h"
 #include "symbols/options.h"
 

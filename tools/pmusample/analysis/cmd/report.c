@@ -5,6 +5,7 @@
 
 #include "analysis/cmd/view.h"
 #include "analysis/output/report.h"
+#include "format/samplers/table.h"
 #include "util/suggest.h"
 #include "util/units.h"
 
@@ -163,7 +164,7 @@ static void check_samplers(const struct profile *profile)
 
 		if (needed && !(samplers >> needed & 1))
 			cmd_fail("the trace was recorded without the sampler %s (add it with -s)",
-				 trace_sampler_name(needed));
+				 sampler_name(needed));
 	}
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/output/export.h"
 #include "analysis/output/protobuf.h"
 #include "analysis/output/report.h"
+#include "format/triggers.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -167,12 +168,10 @@ static void add_value_type(struct pprof *pprof, unsigned int field, const char *
 	protobuf_nest(pprof->message, field, value);
 }
 
-/* Stores choose a profile's kind by these names, which are those of their own agents. */
+/* Profile servers choose a profile's kind by these names, which their own agents use. */
 static const char *time_type(const struct pmusample_trigger_record *trigger)
 {
-	if (trigger->kind == PMUSAMPLE_KIND_WALL)
-		return "wall";
-	return trigger->kind == PMUSAMPLE_KIND_WAIT ? "offcpu" : "cpu";
+	return trigger_kind(trigger->kind)->pprof_type ?: "cpu";
 }
 
 static void add_types(struct pprof *pprof, const struct pmusample_trigger_record *trigger)
@@ -183,7 +182,7 @@ static void add_types(struct pprof *pprof, const struct pmusample_trigger_record
 	uint64_t period = trigger->period;
 
 	/* A wait's period is only its threshold: every nanosecond of a longer wait is counted. */
-	if (trigger->kind == PMUSAMPLE_KIND_WAIT)
+	if (trigger_kind(trigger->kind)->threshold)
 		period = 1;
 	else if (trigger->frequency)
 		period = is_timed ? NSEC_PER_SEC / trigger->frequency :

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/output/report.h"
+#include "format/triggers.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "util/util.h"
@@ -68,18 +69,18 @@ static void append_books(GString *text, const char *name, const struct pmusample
 static void append_throttling(GString *text, const struct pmusample_trigger_record *trigger,
 			      const struct pmusample_books *books)
 {
-	bool wall = trigger->kind == PMUSAMPLE_KIND_WALL;
+	bool passes = trigger_kind(trigger->kind)->passes;
 
 	if (!books->throttle_episodes)
 		return;
 	begin_line(text, "Throttled:", trigger->name);
 	g_string_append_printf(text, " %s for %s, in %s episode%s",
-			       wall ? "skipped its passes" : "could not fire",
+			       passes ? "skipped its passes" : "could not fire",
 			       format_duration(books->throttle_duration).text,
 			       format_count(books->throttle_episodes).text,
 			       books->throttle_episodes == 1 ? "" : "s");
-	g_string_append(text, wall ? "; the next pass stands for that time, and may miss brief changes\n" :
-				     "; no share covers that time\n");
+	g_string_append(text, passes ? "; the next pass stands for that time, and may miss brief changes\n" :
+				       "; no share covers that time\n");
 }
 
 static void append_gaps(GString *text, const struct profile *profile)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/output/report.h"
+#include "format/triggers.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "util/util.h"
@@ -133,15 +134,15 @@ static void add_all_figures(struct grid *grid)
 	const struct profile *profile = ranking->profile;
 	const struct trace_config *config = trace_reader_config(profile->reader);
 	bool branches = column_list_find(&profile->columns, COLUMN_FROM) >= 0;
-	unsigned int kind = ranking->trigger->kind;
+	const struct trigger_kind *kind = trigger_kind(ranking->trigger->kind);
 
 	add_figures(grid, profile->stacks ? "Self" : "Share", self_text, 0);
 	if (profile->stacks)
 		add_figures(grid, "Total", total_text, 0);
-	for (unsigned int i = 0; kind == PMUSAMPLE_KIND_WALL && i < ACTIVITIES; i++)
+	for (unsigned int i = 0; kind->passes && i < ACTIVITIES; i++)
 		if (profile_shows_activity(ranking->trigger, &ranking->totals, i))
 			add_figures(grid, activities[i], activity_text, i);
-	if (kind == PMUSAMPLE_KIND_WALL || kind == PMUSAMPLE_KIND_WAIT)
+	if (kind->off_cpu)
 		add_figures(grid, "Time", time_text, 0);
 	add_figures(grid, branches ? "Taken" : "Samples", samples_text, 0);
 	if (ranking->totals.predictions)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analysis/profile/calltree.h"
+#include "format/triggers.h"
 
 /* Names are kept once in @names, so that they compare as pointers. */
 struct calltree {
@@ -124,7 +125,7 @@ static void add_stack(struct calltree *tree, const struct profile *profile,
 
 		node = step(tree, node, entry, keep_name(tree, thread_label(comm)), CALLTREE_GROUP);
 	}
-	if (profile_trigger(profile, entry->trigger)->kind == PMUSAMPLE_KIND_WALL) {
+	if (trigger_kind(profile_trigger(profile, entry->trigger)->kind)->passes) {
 		g_autofree char *name = g_strdup_printf("[%s]", activity_names[entry->activity]);
 
 		node = step(tree, node, entry, keep_name(tree, name), kind_of(entry, false));

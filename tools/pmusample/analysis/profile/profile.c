@@ -3,6 +3,7 @@
 
 #include "analysis/profile/deltas.h"
 #include "analysis/profile/profile.h"
+#include "format/triggers.h"
 
 const char *const activity_names[ACTIVITIES] = { "running", "runnable", "blocked", "idle" };
 
@@ -234,7 +235,7 @@ struct cell profile_cell(const struct profile *profile, const struct profile_ent
 bool profile_shows_activity(const struct pmusample_trigger_record *trigger,
 			    const struct profile_totals *totals, enum activity activity)
 {
-	if (trigger->kind == PMUSAMPLE_KIND_WALL && activity != ACTIVITY_IDLE)
+	if (trigger_kind(trigger->kind)->passes && activity != ACTIVITY_IDLE)
 		return true;
 	return totals->activities[ACTIVITY_IDLE] && totals->activities[activity];
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/profile/ranking.h"
+#include "format/triggers.h"
 
 static guint row_hash(gconstpointer key)
 {
@@ -101,8 +102,7 @@ static void fill(struct ranking *ranking, enum ranking_order order)
 		.probe = g_malloc0(row_size(profile->columns.count)),
 	};
 	bool by_total = order ? order == RANKING_BY_TOTAL :
-				ranking->trigger->kind == PMUSAMPLE_KIND_WALL ||
-				ranking->trigger->kind == PMUSAMPLE_KIND_WAIT;
+				trigger_kind(ranking->trigger->kind)->off_cpu;
 
 	builder.probe->cell_count = profile->columns.count;
 	for (unsigned int i = 0; i < profile->entries->len; i++) {

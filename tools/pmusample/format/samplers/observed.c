@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Not a sampler: the triggers wall and wait add this section. */
+#include "format/samplers/table.h"
+
+#define AT(member) MEMBER_OF(struct pmusample_observed_section, member)
+
+static const struct section_field fields[] = {
+	{ "observed", AT(time), field_time, PMUSAMPLE_OBSERVED_HAS_TIME },
+	{ "observed_cpu", AT(cpu), field_uint, PMUSAMPLE_OBSERVED_HAS_CPU },
+	{}
+};
+
+const struct sampler observed_sampler = {
+	.fields = fields,
+	.in_head = true,
+};
