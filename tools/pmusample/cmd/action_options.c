@@ -4,12 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cmd/plan_options.h"
 #include "format/samplers/table.h"
-#include "record/plan.h"
 #include "util/units.h"
 
-#define STACKS		(PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(USTACK))
-#define DEFAULT_STATE	(PMUSAMPLE_SAMPLER(THREAD) | PMUSAMPLE_SAMPLER(TASK))
 #define CGROUP_MOUNT	"/sys/fs/cgroup"
 
 enum {
@@ -149,7 +147,7 @@ static void choose_call_graph(struct plan *plan)
 	bool dwarf = cmd_choose("call graph", list_next(&rest) ?: "", modes, ARRAY_SIZE(modes));
 
 	plan->samplers_added |= dwarf ? PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(STACKCOPY) :
-					STACKS;
+					PLAN_STACKS;
 	if (!rest)
 		return;
 	optarg = rest;
@@ -175,7 +173,7 @@ bool plan_action_option(struct plan *plan, int key)
 		name_samplers(plan);
 		return true;
 	case 'g':
-		plan->samplers_added |= STACKS;
+		plan->samplers_added |= PLAN_STACKS;
 		return true;
 	case OPTION_CALL_GRAPH:
 		choose_call_graph(plan);
@@ -198,36 +196,4 @@ bool plan_action_option(struct plan *plan, int key)
 		return true;
 	}
 	return false;
-}
-
-void plan_follow(struct plan *plan, int pid)
-{
-	struct action *action = &plan->action;
-
-	if (action->filter || plan->all_cpus || plan->cpus.text[0])
-		return;
-	action->filter = PMUSAMPLE_FILTER_PROCESS;
-	action->flags |= PMUSAMPLE_ACTION_FROM_EXEC;
-	action->ids[action->id_count++] = pid;
-}
-
-uint64_t plan_samplers(const struct plan *plan)
-{
-	uint64_t samplers = plan->action.samplers | plan->samplers_added;
-
-	if (plan->samplers_named)
-		return samplers;
-	return samplers | DEFAULT_STATE | (samplers & PMUSAMPLE_SAMPLER(STACKCOPY) ? 0 : STACKS);
-}
-
-void plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
-		     uint64_t samplers)
-{
-	struct action action = plan->action;
-
-	action.id = id;
-	action.samplers = samplers;
-	if (action.branch_filter && !(action.branch_filter & ~PERF_SAMPLE_BRANCH_PLM_ALL))
-		action.branch_filter |= PERF_SAMPLE_BRANCH_ANY;
-	cmd_check(control_set_action(control, &action));
 }

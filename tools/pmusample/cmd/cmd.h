@@ -81,10 +81,12 @@ unsigned int cmd_choose(const char *kind, const char *word, const char *const *w
 
 /* A line on standard error, after "pmusample: ". Control bytes are made harmless. */
 void cmd_note(const char *format, ...) PRINTF_LIKE(1);
-/* The same, and exit with cmd_failure_status or EXIT_USAGE. */
+/* The same, as a warn_fn for the layers below. */
+void cmd_warn(const char *message);
+/* As cmd_note(), and exit with cmd_failure_status or EXIT_USAGE. */
 noreturn void cmd_fail(const char *format, ...) PRINTF_LIKE(1);
 noreturn void cmd_usage_error(const char *format, ...) PRINTF_LIKE(1);
-/* Fail with error_text() if @result is negative, else return it. */
+/* Return @result unless it is negative. Then fail with error_text(); -EUSAGE is a usage error. */
 int cmd_check(int result);
 
 extern int cmd_failure_status;

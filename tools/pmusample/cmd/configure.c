@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "record/plan.h"
+#include "cmd/plan_options.h"
 
 enum {
 	OPTION_ACTION = OPTION_LONG,
@@ -49,7 +49,7 @@ static int run_action(int argc, char **argv)
 	if (remove)
 		cmd_check(control_remove_action(&control, plan.action.id));
 	else
-		plan_set_action(&plan, &control, plan.action.id, plan_samplers(&plan));
+		cmd_check(plan_set_action(&plan, &control, plan.action.id, plan_samplers(&plan)));
 	control_close(&control);
 	return EXIT_SUCCESS;
 }
@@ -91,14 +91,14 @@ static int run_trigger(int argc, char **argv)
 		cmd_sole_operand(argc, argv, "the event");
 		if (!plan.action.id)
 			cmd_usage_error("name the trigger's action with --action ID");
-		plan_add_events(&plan, optarg);
+		cmd_check(plan_add_events(&plan, optarg, cmd_warn));
 	}
 
 	cmd_check(control_open(&control, plan.session, CONTROL_NETLINK));
 	if (remove)
 		cmd_check(control_remove_trigger(&control, remove));
 	else
-		plan_add_triggers(&plan, &control, ids);
+		cmd_check(plan_add_triggers(&plan, &control, ids));
 	for (unsigned int i = 0; i < plan.event_count; i++)
 		printf("%d\n", ids[i]);
 	control_close(&control);

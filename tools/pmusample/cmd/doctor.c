@@ -64,7 +64,7 @@ static int try_run(struct control *control, const char *event)
 	};
 	static const struct action action = { .id = 1 };
 	struct trigger trigger = { .action = action.id };
-	struct account account;
+	struct session_books books;
 	int id, err;
 
 	err = event_parse(event, &trigger.event) ?: control_set_action(control, &action);
@@ -72,12 +72,13 @@ static int try_run(struct control *control, const char *event)
 	id = err ?: control_add_trigger(control, &trigger);
 	if (id < 0)
 		return id;
-	err = control_start(control, &run) ?: control_stop(control) ?: account_fetch(&account, control);
+	err = control_start(control, &run) ?: control_stop(control) ?:
+	      session_books_fetch(&books, control);
 	if (!err) {
-		if (account.totals.total.error)
-			err = error_set((int)account.totals.total.error, "%s: %s", event,
-					account_error(account.totals.total.error));
-		account_free(&account);
+		if (books.totals.total.error)
+			err = error_set((int)books.totals.total.error, "%s: %s", event,
+					trace_books_error(books.totals.total.error));
+		session_books_free(&books);
 	}
 	control_remove_trigger(control, id);
 	return err;

@@ -2,7 +2,8 @@
 /* The verbs that read a named session: drain and dump. */
 #include <unistd.h>
 
-#include "record/capture.h"
+#include "cmd/capture.h"
+#include "cmd/plan_options.h"
 
 enum {
 	OPTION_NETLINK = OPTION_LONG,
@@ -45,16 +46,17 @@ static int save(int argc, char **argv, bool dump)
 		else if (!capture_option(&capture, key))
 			plan_option(&plan, key);
 	}
-	watch_prepare(&capture.watch, NULL, &plan, false);
+	cmd_capture_prepare(&capture);
+	cmd_check(watch_prepare(&capture.watch, NULL, &plan, false));
 	cmd_check(control_open(&capture.control, plan.session, CONTROL_READER));
 	cmd_check(control_get_session(&capture.control, &session));
 	check_kind(&session, dump);
-	sink_open(&capture.sink);
-	watch_begin(&capture.watch);
+	cmd_check(sink_open(&capture.sink));
+	cmd_watch_begin(&capture.watch);
 	/* A dump ends by itself, and Ctrl-C must not cut it. */
 	capture.ending = dump;
-	capture_copy(&capture, WATCH_NEVER);
-	status = capture_finish(&capture);
+	cmd_check(capture_copy(&capture, WATCH_NEVER));
+	status = cmd_capture_finish(&capture);
 	/* Thawing overwrites what was frozen, so it waits until the file is safe. */
 	if (thaw && session.flags & PMUSAMPLE_SESSION_FROZEN && !capture.pipe_closed)
 		cmd_check(control_thaw(&capture.control));

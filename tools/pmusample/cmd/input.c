@@ -41,11 +41,6 @@ bool input_option(struct input *input, int key)
 	return true;
 }
 
-static void warn(const char *message)
-{
-	cmd_note("%s", message);
-}
-
 static void interrupt(int number)
 {
 	interrupted = 1;
@@ -57,7 +52,7 @@ void input_open(struct input *input)
 					  .sa_flags = SA_RESTART | SA_RESETHAND };
 
 	input->path = input->path ?: DEFAULT_TRACE;
-	input->options.warn = input->options.warn ?: warn;
+	input->options.warn = input->options.warn ?: cmd_warn;
 	cmd_check(trace_reader_open(&input->reader, input->path, &input->options));
 	if (trace_reader_progress(input->reader) < 0)
 		sigaction(SIGINT, &action, NULL);

@@ -11,7 +11,7 @@ int cmd_failure_status = EXIT_FAILURE;
 
 static __attribute__((format(printf, 1, 0))) void say(const char *format, va_list args)
 {
-	char text[2048], *escaped;
+	char text[ERROR_TEXT_SIZE], *escaped;
 
 	vsnprintf(text, sizeof(text), format, args);
 	escaped = text_escape(text);
@@ -26,6 +26,11 @@ void cmd_note(const char *format, ...)
 	va_start(args, format);
 	say(format, args);
 	va_end(args);
+}
+
+void cmd_warn(const char *message)
+{
+	cmd_note("%s", message);
 }
 
 void cmd_fail(const char *format, ...)
@@ -52,6 +57,8 @@ void cmd_usage_error(const char *format, ...)
 
 int cmd_check(int result)
 {
+	if (result == -EUSAGE)
+		cmd_usage_error("%s", error_text());
 	if (result < 0)
 		cmd_fail("%s", error_text());
 	return result;

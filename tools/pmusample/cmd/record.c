@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/stat.h>
 
-#include "record/capture.h"
+#include "cmd/capture.h"
+#include "cmd/plan_options.h"
 #include "record/rotate.h"
 
 #define MIN_ROTATION	(100 * NSEC_PER_MSEC)
@@ -51,29 +52,31 @@ static int run(int argc, char **argv)
 	static struct capture capture;
 	static struct series series;
 	static struct plan plan;
-	int key;
+	int key, status;
 
 	capture.owner = true;
 	capture.sink.path = DEFAULT_TRACE;
-	watch_foresee_command(argc, argv);
+	cmd_foresee_command(argc, argv);
 	while ((key = cmd_next_option(argc, argv)))
 		if (!series_option(&series, key) && !capture_option(&capture, key))
 			plan_option(&plan, key);
 	check_series(&series, &capture.sink);
-	plan_check(&plan);
+	cmd_check(plan_check(&plan));
+	cmd_capture_prepare(&capture);
 
-	watch_prepare(&capture.watch, argv + optind, &plan, sink_is_stdout(&capture.sink));
+	cmd_check(watch_prepare(&capture.watch, argv + optind, &plan, sink_is_stdout(&capture.sink)));
 	cmd_check(control_open(&capture.control, NULL, CONTROL_PRIVATE));
+	cmd_check(series.every ? series_open(&series, &capture.sink) : sink_open(&capture.sink));
+	cmd_check(plan_start(&plan, &capture.control, cmd_warn));
+	cmd_watch_begin(&capture.watch);
 	if (series.every)
-		series_open(&series, &capture.sink);
+		cmd_check(series_copy(&series, &capture));
 	else
-		sink_open(&capture.sink);
-	plan_start(&plan, &capture.control);
-	watch_begin(&capture.watch);
+		cmd_check(capture_copy(&capture, WATCH_NEVER));
+	status = cmd_capture_finish(&capture);
 	if (series.every)
-		return series_record(&series, &capture);
-	capture_copy(&capture, WATCH_NEVER);
-	return capture_finish(&capture);
+		cmd_check(series_finish(&series));
+	return series.failed ? cmd_failure_status : status;
 }
 
 const struct verb record_verb = {

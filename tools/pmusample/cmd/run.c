@@ -2,8 +2,8 @@
 /* The verbs that act on a run: start, stop, reset and mark. */
 #include <stdlib.h>
 
-#include "control/session_books.h"
-#include "record/plan.h"
+#include "cmd/books.h"
+#include "cmd/plan_options.h"
 
 enum {
 	OPTION_FLIGHT = OPTION_LONG,
@@ -48,16 +48,16 @@ const struct verb start_verb = {
 static int run_stop(int argc, char **argv)
 {
 	struct control control;
-	struct account account;
+	struct session_books run;
 	struct session before;
 
 	plan_connect(argc, argv, &control);
 	cmd_check(control_get_session(&control, &before));
 	cmd_check(control_stop(&control));
 	/* Whoever reads with cat hears of loss nowhere else. */
-	if (before.state == PMUSAMPLE_STATE_RUNNING && !account_fetch(&account, &control)) {
-		account_warn(&account, &account.totals);
-		account_free(&account);
+	if (before.state == PMUSAMPLE_STATE_RUNNING && !session_books_fetch(&run, &control)) {
+		books_warn(&run, &run.totals);
+		session_books_free(&run);
 	}
 	control_close(&control);
 	return EXIT_SUCCESS;

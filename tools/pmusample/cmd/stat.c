@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "control/estimate.h"
-#include "control/session_books.h"
+#include "cmd/plan_options.h"
+#include "cmd/watch.h"
+#include "format/books.h"
 #include "format/names.h"
-#include "record/watch.h"
+#include "record/counting.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -41,68 +42,14 @@ struct counting {
 	bool json;
 };
 
-/* Each counter on each of the chosen CPUs, at one moment. */
-struct reading {
-	uint64_t time;
-	struct count *counts;
-	int length;
-};
-
-/* What the counters counted between two readings. */
-struct span {
-	uint64_t time;
-	struct estimate sums[PMUSAMPLE_MAX_COUNTERS];
-};
-
-static void add_default_events(struct counting *counting)
-{
-	static const char *const hardware[] = { "cycles", "instructions", "branches", "branch-misses" };
-	struct event event;
-
-	plan_add_counters(&counting->plan, "task-clock,context-switches,cpu-migrations,page-faults");
-	for (size_t i = 0; i < ARRAY_SIZE(hardware); i++)
-		if (!event_parse(hardware[i], &event) &&
-		    !control_try_event(&counting->control, &event, counting->plan.action.id))
-			plan_add_counters(&counting->plan, hardware[i]);
-}
-
 /* The caller frees the counts. */
 static struct reading take_reading(struct counting *counting)
 {
-	const struct cpus *cpus = &counting->plan.cpus;
-	struct count *counts;
-	int length = cmd_check(control_get_counts(&counting->control, &counts));
-	struct reading reading = { monotonic_now() - counting->watch.began, counts };
+	struct reading reading;
 
-	for (const struct count *count = counts; count < counts + length; count++)
-		if (!cpus->text[0] || (count->cpu < CPUS_MAX && cpus->has[count->cpu]))
-			counts[reading.length++] = *count;
+	cmd_check(counting_read(&counting->plan, &counting->control, counting->watch.began,
+				&reading));
 	return reading;
-}
-
-static struct span span_between(const struct counting *counting, const struct reading *before,
-				const struct reading *now)
-{
-	struct span span = { now->time - before->time };
-
-	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++)
-		span.sums[i] = estimate_count(i, counting->plan.run.action,
-					      before->counts, before->length, now->counts, now->length);
-	return span;
-}
-
-static void check_cpus(struct counting *counting)
-{
-	struct cpus unseen = counting->plan.cpus;
-	struct count *counts;
-	int length = cmd_check(control_get_counts(&counting->control, &counts));
-
-	for (int i = 0; i < length; i++)
-		unseen.has[counts[i].cpu % CPUS_MAX] = false;
-	free(counts);
-	for (int cpu = 0; cpu < CPUS_MAX; cpu++)
-		if (unseen.has[cpu])
-			cmd_fail("CPU %d is offline, or does not exist", cpu);
 }
 
 static bool is_generic(const struct event *event, enum perf_hw_id id)
@@ -177,7 +124,7 @@ static void print_json(const struct counting *counting, const struct span *span,
 static void print_counts(struct counting *counting, const struct reading *now,
 			 const struct reading *before)
 {
-	struct span span = span_between(counting, before ?: &(struct reading){}, now);
+	struct span span = counting_span(&counting->plan, before ?: &(struct reading){}, now);
 	double seconds = (double)now->time / NSEC_PER_SEC;
 
 	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++) {
@@ -195,7 +142,7 @@ static void print_counts(struct counting *counting, const struct reading *now,
 /* Explain each total that is missing. Returns whether there was one. */
 static bool note_failures(const struct counting *counting, const struct reading *now)
 {
-	struct span span = span_between(counting, &(struct reading){}, now);
+	struct span span = counting_span(&counting->plan, &(struct reading){}, now);
 	bool failed = false;
 
 	for (unsigned int i = 0; i < counting->plan.run.counter_count; i++) {
@@ -204,7 +151,7 @@ static bool note_failures(const struct counting *counting, const struct reading 
 
 		if (sum->error)
 			cmd_note("%s: did not count on CPU %u: %s", name, sum->cpu,
-				 account_error(sum->error));
+				 trace_books_error(sum->error));
 		else if (!sum->known)
 			cmd_note("%s: never had its turn on a counter (count for longer, or fewer events)",
 				 name);
@@ -231,7 +178,10 @@ static int count(struct counting *counting)
 	struct reading before = {}, now;
 	bool failed;
 
-	for (watch_wait(watch, -1, due); !watch->over; watch_wait(watch, -1, due)) {
+	for (;;) {
+		cmd_check(watch_wait(watch, -1, due));
+		if (watch->over)
+			break;
 		if (monotonic_now() < due)
 			continue;
 		now = take_reading(counting);
@@ -240,7 +190,7 @@ static int count(struct counting *counting)
 		before = now;
 		if (!flush(counting)) {
 			free(before.counts);
-			return watch_finish(watch, false);
+			return cmd_watch_finish(watch, false);
 		}
 		while (due <= monotonic_now())
 			due += counting->interval;
@@ -254,30 +204,17 @@ static int count(struct counting *counting)
 	failed = note_failures(counting, &now);
 	free(before.counts);
 	free(now.counts);
-	return watch_finish(watch, failed);
-}
-
-/* Counters that all fit stay pinned, so that other users of the PMU cannot make them estimates. */
-static void start(struct counting *counting)
-{
-	struct run *run = &counting->plan.run;
-	int err = control_start(&counting->control, run);
-
-	if (err == -EBUSY) {
-		run->flags |= PMUSAMPLE_START_MULTIPLEX;
-		err = control_start(&counting->control, run);
-	}
-	cmd_check(err);
+	return cmd_watch_finish(watch, failed);
 }
 
 static void parse_options(struct counting *counting, int argc, char **argv)
 {
 	int key;
 
-	watch_foresee_command(argc, argv);
+	cmd_foresee_command(argc, argv);
 	while ((key = cmd_next_option(argc, argv))) {
 		if (key == 'e') {
-			plan_add_counters(&counting->plan, optarg);
+			cmd_check(plan_add_counters(&counting->plan, optarg, cmd_warn));
 		} else if (key == 'I') {
 			counting->interval = cmd_duration_argument(NSEC_PER_MSEC);
 			if (counting->interval < MIN_INTERVAL || counting->interval > INT64_MAX)
@@ -295,24 +232,15 @@ static void parse_options(struct counting *counting, int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	static struct counting counting;
-	struct plan *plan = &counting.plan;
 
 	parse_options(&counting, argc, argv);
-	watch_prepare(&counting.watch, argv + optind, plan, false);
+	cmd_check(watch_prepare(&counting.watch, argv + optind, &counting.plan, false));
 	cmd_check(control_open(&counting.control, NULL, CONTROL_PRIVATE));
-	plan->action.id = 1;
-	cmd_check(control_set_action(&counting.control, &plan->action));
-	if (!plan->run.counter_count)
-		add_default_events(&counting);
-	plan->run.action = plan->action.filter ? plan->action.id : 0;
-	plan->run.ring_size = PMUSAMPLE_MIN_RING_SIZE;
-	start(&counting);
-	if (plan->cpus.text[0])
-		check_cpus(&counting);
+	cmd_check(counting_start(&counting.plan, &counting.control, cmd_warn));
 	counting.out = counting.path ? fopen(counting.path, "we") : stdout;
 	if (!counting.out)
 		cmd_fail("cannot write %s: %m", counting.path);
-	watch_begin(&counting.watch);
+	cmd_watch_begin(&counting.watch);
 	return count(&counting);
 }
 

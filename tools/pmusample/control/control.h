@@ -84,6 +84,8 @@ int control_stop(struct control *control);
 int control_reset(struct control *control);
 int control_thaw(struct control *control);
 int control_mark(struct control *control, uint64_t value);
+/* End the device's stream, while the run goes on into the next. -EINVAL if none has begun. */
+int control_rotate(struct control *control);
 /* As read(2) on the device: 0 at the end, and -EAGAIN while there is nothing. */
 int control_read(struct control *control, void *buffer, size_t size);
 

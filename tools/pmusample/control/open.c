@@ -79,6 +79,13 @@ int control_open(struct control *control, const char *session, enum control_mode
 	return err;
 }
 
+int control_rotate(struct control *control)
+{
+	if (ioctl(control->device, PMUSAMPLE_IOC_ROTATE))
+		return error_set(errno, "cannot end the stream: %m");
+	return 0;
+}
+
 void control_close(struct control *control)
 {
 	if (control->device >= 0)

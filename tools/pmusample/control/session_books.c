@@ -1,22 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "cmd/cmd.h"
 #include "control/session_books.h"
-#include "format/names.h"
 #include "format/triggers.h"
-#include "util/units.h"
+#include "util/util.h"
 
-static void add_up(struct account *account)
+static void add_up(struct session_books *run)
 {
-	struct trace_books *totals = &account->totals;
+	struct trace_books *totals = &run->totals;
 
-	totals->lifecycle_lost = account->session.lifecycle_lost;
-	for (int i = 0; i < account->books_count; i++) {
-		const struct pmusample_books *books = &account->books[i];
+	totals->lifecycle_lost = run->session.lifecycle_lost;
+	for (int i = 0; i < run->site_count; i++) {
+		const struct pmusample_books *books = &run->sites[i];
 
 		if (books->trigger >= ARRAY_SIZE(totals->triggers))
 			continue;
@@ -26,47 +21,47 @@ static void add_up(struct account *account)
 	}
 }
 
-int account_fetch(struct account *account, struct control *control)
+int session_books_fetch(struct session_books *run, struct control *control)
 {
 	int result;
 
-	*account = (struct account){};
-	result = control_get_session(control, &account->session);
+	*run = (struct session_books){};
+	result = control_get_session(control, &run->session);
 	if (result >= 0)
-		result = account->trigger_count = control_get_triggers(control, &account->triggers);
+		result = run->trigger_count = control_get_triggers(control, &run->triggers);
 	if (result >= 0)
-		result = account->books_count = control_get_books(control, &account->books);
+		result = run->site_count = control_get_books(control, &run->sites);
 	if (result >= 0)
-		result = account->count_count = control_get_counts(control, &account->counts);
+		result = run->count_count = control_get_counts(control, &run->counts);
 	if (result < 0) {
-		account_free(account);
+		session_books_free(run);
 		return result;
 	}
-	add_up(account);
+	add_up(run);
 	return 0;
 }
 
-void account_free(struct account *account)
+void session_books_free(struct session_books *run)
 {
-	free(account->triggers);
-	free(account->books);
-	free(account->counts);
-	*account = (struct account){};
+	free(run->triggers);
+	free(run->sites);
+	free(run->counts);
+	*run = (struct session_books){};
 }
 
-bool account_rates(const struct account *account, const struct trigger *trigger,
-		   struct rates *rates)
+bool session_books_rates(const struct session_books *run, const struct trigger *trigger,
+			 struct rates *rates)
 {
 	double fired = 0, seconds = 0, throttled = 0;
 	const struct event *event = &trigger->event;
 
-	for (int i = 0; i < account->books_count; i++) {
-		const struct pmusample_books *books = &account->books[i];
+	for (int i = 0; i < run->site_count; i++) {
+		const struct pmusample_books *books = &run->sites[i];
 
 		if (books->trigger != trigger->id || !books->throttle_episodes)
 			continue;
 		fired += (double)books->fired;
-		seconds += (double)account->session.duration / NSEC_PER_SEC;
+		seconds += (double)run->session.duration / NSEC_PER_SEC;
 		throttled += (double)books->throttle_duration / NSEC_PER_SEC;
 	}
 	if (seconds <= 0)
@@ -82,103 +77,4 @@ bool account_rates(const struct account *account, const struct trigger *trigger,
 	if (trigger_kind(event->kind)->passes)
 		rates->reached = seconds > throttled ? rates->asked * (1 - throttled / seconds) : 0;
 	return true;
-}
-
-const char *account_reasons(const __u64 *counts, unsigned int slots,
-			    const char *(*name)(unsigned int), char *text, size_t size)
-{
-	size_t used = 0;
-
-	text[0] = '\0';
-	for (unsigned int i = 0; i < slots && used < size; i++)
-		if (counts[i])
-			used += snprintf(text + used, size - used, "%s%s %s", used ? ", " : "",
-					 name(i) ?: "other", format_count(counts[i]).text);
-	return text;
-}
-
-const char *account_error(uint32_t error)
-{
-	return error == EBUSY ? "the PMU has no free counter" : strerror((int)error);
-}
-
-static bool warn_of_loss(const char *name, const struct pmusample_books *books)
-{
-	struct pmusample_books unasked = *books;
-	const char *advice = "";
-	char reasons[256];
-
-	unasked.lost[PMUSAMPLE_LOST_OVERWRITTEN] = unasked.lost[PMUSAMPLE_LOST_FROZEN] = 0;
-	if (!trace_books_lost(&unasked))
-		return false;
-	if (books->lost[PMUSAMPLE_LOST_BUDGET] > books->lost[PMUSAMPLE_LOST_FULL])
-		advice = "; sampling reached its share of a CPU (try a lower rate or fewer samplers)";
-	else if (books->lost[PMUSAMPLE_LOST_FULL])
-		advice = "; the reader fell behind (try a larger -m or a lower rate)";
-	cmd_note("%s: lost %s of %s samples (%s)%s", name,
-		 format_count(trace_books_lost(&unasked)).text,
-		 format_count(books->delivered + books->pending + trace_books_lost(books)).text,
-		 account_reasons(unasked.lost, PMUSAMPLE_LOST_SLOTS, trace_lost_name, reasons,
-				 sizeof(reasons)), advice);
-	return true;
-}
-
-static bool warn_of_throttle(const struct account *account, const struct trigger *trigger,
-			     const struct pmusample_books *books)
-{
-	char text[128] = "";
-	struct rates rates;
-
-	if (!books->throttle_episodes)
-		return false;
-	if (account_rates(account, trigger, &rates))
-		snprintf(text, sizeof(text), ": asked for %.0f Hz, reached %.0f Hz", rates.asked,
-			 rates.reached);
-	cmd_note("%s: throttled %s times, for %s%s (lower the rate%s)", trigger->event.name,
-		 format_count(books->throttle_episodes).text,
-		 format_duration(books->throttle_duration).text, text,
-		 trigger->event.kind == PMUSAMPLE_KIND_COUNTER ?
-		 ", or raise kernel.perf_event_max_sample_rate" : "");
-	return true;
-}
-
-static bool warn_of_trigger(const struct account *account, const struct pmusample_books *books)
-{
-	struct trigger trigger = {};
-	bool warned;
-
-	/* A reset may have taken the configuration away. */
-	snprintf(trigger.event.name, sizeof(trigger.event.name), "trigger %u", books->trigger);
-	for (int i = 0; i < account->trigger_count; i++)
-		if (account->triggers[i].id == books->trigger)
-			trigger = account->triggers[i];
-	warned = warn_of_loss(trigger.event.name, books);
-	warned |= warn_of_throttle(account, &trigger, books);
-	if (books->error)
-		cmd_note("%s: did not count on every CPU: %s", trigger.event.name,
-			 account_error(books->error));
-	return warned || books->error;
-}
-
-bool account_warn(const struct account *account, const struct trace_books *books)
-{
-	uint32_t failed = 0;
-	bool warned = false;
-
-	for (size_t id = 1; id < ARRAY_SIZE(books->triggers); id++)
-		if (books->triggers[id].trigger)
-			warned |= warn_of_trigger(account, &books->triggers[id]);
-	for (int i = 0; i < account->count_count; i++) {
-		const struct count *count = &account->counts[i];
-
-		if (!count->error || failed & 1U << count->counter)
-			continue;
-		failed |= 1U << count->counter;
-		cmd_note("%s: did not count on CPU %u: %s", count->name, count->cpu,
-			 account_error(count->error));
-	}
-	if (books->lifecycle_lost)
-		cmd_note("lost %s records of threads and maps, so some names are unknown (try a larger -m)",
-			 format_count(books->lifecycle_lost).text);
-	return warned || failed || books->lifecycle_lost;
 }

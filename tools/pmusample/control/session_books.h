@@ -7,27 +7,27 @@
 #include "format/books.h"
 
 /**
- * struct account - what the module says of a session
+ * struct session_books - a copy of the module's figures for a session
  * @session: its state
  * @triggers: @trigger_count of them
- * @books: @books_count of them, one for each trigger and CPU
+ * @sites: the books of each trigger on each CPU, @site_count of them
  * @counts: @count_count of them, one for each counter and CPU
- * @totals: the sums of @books
+ * @totals: the sums of @sites
  */
-struct account {
+struct session_books {
 	struct session session;
 	struct trigger *triggers;
-	struct pmusample_books *books;
+	struct pmusample_books *sites;
 	struct count *counts;
 	int trigger_count;
-	int books_count;
+	int site_count;
 	int count_count;
 	struct trace_books totals;
 };
 
-/* On failure the account is left empty. */
-int account_fetch(struct account *account, struct control *control);
-void account_free(struct account *account);
+/* On failure @run is left empty. */
+int session_books_fetch(struct session_books *run, struct control *control);
+void session_books_free(struct session_books *run);
 
 /* In Hz, on each of the CPUs where a trigger was throttled. */
 struct rates {
@@ -36,16 +36,7 @@ struct rates {
 };
 
 /* Returns false if it was never throttled. */
-bool account_rates(const struct account *account, const struct trigger *trigger,
-		   struct rates *rates);
-
-/* "full 12, busy 1", in @text. */
-const char *account_reasons(const __u64 *counts, unsigned int slots,
-			    const char *(*name)(unsigned int), char *text, size_t size);
-/* Why a counter does not count, from the errno in its books. */
-const char *account_error(uint32_t error);
-
-/* Tell of loss, throttling and counters in error in @books. Returns whether there was any. */
-bool account_warn(const struct account *account, const struct trace_books *books);
+bool session_books_rates(const struct session_books *run, const struct trigger *trigger,
+			 struct rates *rates);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "format/names.h"
 #include "util/error.h"
 #include "util/pool.h"
+#include "util/units.h"
 
 uint64_t trace_books_filtered(const struct pmusample_books *books)
 {
@@ -43,32 +45,51 @@ void trace_books_add(struct pmusample_books *sum, const struct pmusample_books *
 	sum->events += part->events;
 }
 
-void ledger_add_trigger(struct ledger *ledger, unsigned int trigger)
+const char *trace_books_reasons(const __u64 *counts, unsigned int slots,
+				const char *(*name)(unsigned int), char *text, size_t size)
 {
-	ledger->counted[trigger] = must(calloc(ledger->cpus, sizeof(struct pmusample_books)));
+	size_t used = 0;
+
+	text[0] = '\0';
+	for (unsigned int i = 0; i < slots && used < size; i++)
+		if (counts[i])
+			used += snprintf(text + used, size - used, "%s%s %s", used ? ", " : "",
+					 name(i) ?: "other", format_count(counts[i]).text);
+	return text;
 }
 
-struct pmusample_books *ledger_entry(struct ledger *ledger, unsigned int trigger, unsigned int cpu)
+const char *trace_books_error(uint32_t error)
 {
-	if (trigger > PMUSAMPLE_MAX_TRIGGERS || !ledger->counted[trigger] || cpu >= ledger->cpus)
+	return error == EBUSY ? "the PMU has no free counter" : strerror((int)error);
+}
+
+void counted_books_add_trigger(struct counted_books *books, unsigned int trigger)
+{
+	books->sites[trigger] = must(calloc(books->cpus, sizeof(struct pmusample_books)));
+}
+
+struct pmusample_books *counted_books_site(struct counted_books *books, unsigned int trigger,
+					   unsigned int cpu)
+{
+	if (trigger > PMUSAMPLE_MAX_TRIGGERS || !books->sites[trigger] || cpu >= books->cpus)
 		return NULL;
-	return &ledger->counted[trigger][cpu];
+	return &books->sites[trigger][cpu];
 }
 
-const struct trace_books *ledger_books(struct ledger *ledger)
+const struct trace_books *counted_books_sum(struct counted_books *books)
 {
-	struct trace_books *books = &ledger->books;
+	struct trace_books *sum = &books->sum;
 
-	books->total = (struct pmusample_books){};
+	sum->total = (struct pmusample_books){};
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++) {
-		if (!ledger->counted[id])
+		if (!books->sites[id])
 			continue;
-		books->triggers[id] = (struct pmusample_books){ .trigger = id };
-		for (unsigned int cpu = 0; cpu < ledger->cpus; cpu++)
-			trace_books_add(&books->triggers[id], &ledger->counted[id][cpu]);
-		trace_books_add(&books->total, &books->triggers[id]);
+		sum->triggers[id] = (struct pmusample_books){ .trigger = id };
+		for (unsigned int cpu = 0; cpu < books->cpus; cpu++)
+			trace_books_add(&sum->triggers[id], &books->sites[id][cpu]);
+		trace_books_add(&sum->total, &sum->triggers[id]);
 	}
-	return books;
+	return sum;
 }
 
 static int disagree(const struct pmusample_books *stated, const char *what, __u64 said,
@@ -100,14 +121,16 @@ static const struct pmusample_books *stated_entry(const struct pmusample_summary
 	return (const void *)summary + summary->books_offset + index * summary->books_size;
 }
 
-static int check_summary(struct ledger *ledger, const struct pmusample_summary_record *summary)
+static int check_summary(struct counted_books *books,
+			 const struct pmusample_summary_record *summary)
 {
-	const struct pmusample_books *total = &ledger_books(ledger)->total;
+	const struct pmusample_books *total = &counted_books_sum(books)->total;
 	struct pmusample_books sum = {};
 
 	for (size_t i = 0; i < summary->books_count; i++) {
 		const struct pmusample_books *stated = stated_entry(summary, i);
-		struct pmusample_books *counted = ledger_entry(ledger, stated->trigger, stated->cpu);
+		struct pmusample_books *counted = counted_books_site(books, stated->trigger,
+								     stated->cpu);
 		int err;
 
 		if (!counted || counted->trigger)
@@ -121,33 +144,33 @@ static int check_summary(struct ledger *ledger, const struct pmusample_summary_r
 	}
 	if (sum.delivered != total->delivered || memcmp(sum.lost, total->lost, sizeof(sum.lost)))
 		return error_set(EBADMSG, "the summary lacks the books of a CPU that has records");
-	if (summary->lifecycle_lost != ledger->books.lifecycle_lost)
+	if (summary->lifecycle_lost != books->sum.lifecycle_lost)
 		return error_set(EBADMSG,
 				 "the summary has %llu lost lifecycle records, but the stream has %llu",
-				 summary->lifecycle_lost, (__u64)ledger->books.lifecycle_lost);
+				 summary->lifecycle_lost, (__u64)books->sum.lifecycle_lost);
 	return 0;
 }
 
-int ledger_close(struct ledger *ledger, const struct pmusample_summary_record *summary)
+int counted_books_close(struct counted_books *books, const struct pmusample_summary_record *summary)
 {
-	int err = check_summary(ledger, summary);
+	int err = check_summary(books, summary);
 
 	if (err)
 		return err;
 	for (size_t i = 0; i < summary->books_count; i++) {
 		const struct pmusample_books *stated = stated_entry(summary, i);
 
-		ledger->counted[stated->trigger][stated->cpu] = *stated;
+		books->sites[stated->trigger][stated->cpu] = *stated;
 	}
-	ledger->books.complete = true;
-	ledger->books.running = summary->record.flags & PMUSAMPLE_SUMMARY_RUNNING;
-	ledger->books.begin = summary->begin;
-	ledger->books.end = summary->record.time;
+	books->sum.complete = true;
+	books->sum.running = summary->record.flags & PMUSAMPLE_SUMMARY_RUNNING;
+	books->sum.begin = summary->begin;
+	books->sum.end = summary->record.time;
 	return 0;
 }
 
-void ledger_free(struct ledger *ledger)
+void counted_books_free(struct counted_books *books)
 {
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)
-		free(ledger->counted[id]);
+		free(books->sites[id]);
 }

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The books of one stream: counted from its records, and held against its summary. */
+/* The books of one stream: counted from its records, and checked against its summary. */
 #ifndef FORMAT_BOOKS_H
 #define FORMAT_BOOKS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "pmusample.h"
 
 /**
- * struct trace_books - the account of one stream
+ * struct trace_books - the books of one stream, summed over CPUs
  * @complete: it reached its summary. Until then only what records show is
  *	counted, so fired, filtered and events are unknown and hold 0
  * @running: the run went on after it (a rotated file, or a dump)
@@ -35,20 +36,31 @@ uint64_t trace_books_lost(const struct pmusample_books *books);
 
 void trace_books_add(struct pmusample_books *sum, const struct pmusample_books *part);
 
-/* What a decoder counts, for each trigger and CPU. Start it as all zero, and set @cpus. */
-struct ledger {
-	struct trace_books books;
+/* The counts that are not 0, as in "full 12, busy 1". @name gives each slot's. Returns @text. */
+const char *trace_books_reasons(const __u64 *counts, unsigned int slots,
+				const char *(*name)(unsigned int), char *text, size_t size);
+/* Why a counter does not count, from the errno in its books. */
+const char *trace_books_error(uint32_t error);
+
+/**
+ * struct counted_books - the books that a decoder keeps; start it as all zero, and set @cpus
+ * @sum: its totals are current only after counted_books_sum()
+ * @cpus: as in the stream's header
+ * @sites: for each trigger's id, NULL or an array by CPU
+ */
+struct counted_books {
+	struct trace_books sum;
 	unsigned int cpus;
-	struct pmusample_books *counted[PMUSAMPLE_MAX_TRIGGERS + 1];
+	struct pmusample_books *sites[PMUSAMPLE_MAX_TRIGGERS + 1];
 };
 
-void ledger_add_trigger(struct ledger *ledger, unsigned int trigger);
-/* Where to count; NULL if there is no such trigger or CPU. */
-struct pmusample_books *ledger_entry(struct ledger *ledger, unsigned int trigger, unsigned int cpu);
-/* The books, brought up to date. */
-const struct trace_books *ledger_books(struct ledger *ledger);
-/* Take the books from a summary. -EBADMSG if they do not balance, or are not what was counted. */
-int ledger_close(struct ledger *ledger, const struct pmusample_summary_record *summary);
-void ledger_free(struct ledger *ledger);
+void counted_books_add_trigger(struct counted_books *books, unsigned int trigger);
+/* The books of one trigger on one CPU; NULL if the run had no such trigger or CPU. */
+struct pmusample_books *counted_books_site(struct counted_books *books, unsigned int trigger,
+					   unsigned int cpu);
+const struct trace_books *counted_books_sum(struct counted_books *books);
+/* Adopt a summary's books. -EBADMSG if they do not balance, or differ from what was counted. */
+int counted_books_close(struct counted_books *books, const struct pmusample_summary_record *summary);
+void counted_books_free(struct counted_books *books);
 
 #endif

@@ -110,8 +110,8 @@ static const char *take_header(struct decoder *decoder, struct pmusample_header_
 	TERMINATE(header->release);
 	TERMINATE(header->session);
 	decoder->config.header = *header;
-	decoder->ledger.cpus = header->cpus;
-	decoder->ledger.books.begin = header->record.time;
+	decoder->books.cpus = header->cpus;
+	decoder->books.sum.begin = header->record.time;
 	return NULL;
 }
 
@@ -132,7 +132,7 @@ static const char *take_trigger(struct decoder *decoder, struct pmusample_trigge
 	TERMINATE(trigger->name);
 	decoder->config.triggers[trigger->id] = *trigger;
 	decoder->repeats[trigger->id] = trigger_kind(trigger->kind)->passes;
-	ledger_add_trigger(&decoder->ledger, trigger->id);
+	counted_books_add_trigger(&decoder->books, trigger->id);
 	return NULL;
 }
 
@@ -151,7 +151,7 @@ static const char *take_counter(struct decoder *decoder, struct pmusample_counte
 
 static const char *count_sample(struct decoder *decoder, unsigned int trigger, unsigned int cpu)
 {
-	struct pmusample_books *books = ledger_entry(&decoder->ledger, trigger, cpu);
+	struct pmusample_books *books = counted_books_site(&decoder->books, trigger, cpu);
 
 	if (!books)
 		return STRAY;
@@ -202,7 +202,8 @@ static const char *take_repeat(struct decoder *decoder, struct pmusample_repeat_
 
 static const char *take_lost(struct decoder *decoder, struct pmusample_lost_record *lost)
 {
-	struct pmusample_books *books = ledger_entry(&decoder->ledger, lost->trigger, lost->cpu);
+	struct pmusample_books *books = counted_books_site(&decoder->books, lost->trigger,
+							   lost->cpu);
 
 	if (!books)
 		return STRAY;
@@ -214,8 +215,8 @@ static const char *take_lost(struct decoder *decoder, struct pmusample_lost_reco
 
 static const char *take_throttle(struct decoder *decoder, struct pmusample_throttle_record *throttle)
 {
-	struct pmusample_books *books = ledger_entry(&decoder->ledger, throttle->trigger,
-						     throttle->cpu);
+	struct pmusample_books *books = counted_books_site(&decoder->books, throttle->trigger,
+							   throttle->cpu);
 
 	if (!books)
 		return STRAY;
@@ -226,7 +227,8 @@ static const char *take_throttle(struct decoder *decoder, struct pmusample_throt
 
 static const char *take_error(struct decoder *decoder, struct pmusample_error_record *error)
 {
-	struct pmusample_books *books = ledger_entry(&decoder->ledger, error->trigger, error->cpu);
+	struct pmusample_books *books = counted_books_site(&decoder->books, error->trigger,
+							   error->cpu);
 
 	if (books)
 		books->error = error->error;
@@ -257,13 +259,13 @@ static const char *take(struct decoder *decoder, void *record, unsigned int type
 	case PMUSAMPLE_RECORD_ERROR:
 		return take_error(decoder, record);
 	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
-		decoder->ledger.books.lifecycle_lost +=
+		decoder->books.sum.lifecycle_lost +=
 			((struct pmusample_lifecycle_lost_record *)record)->count;
 		return NULL;
 	case PMUSAMPLE_RECORD_SUMMARY:
 		if (decoder->skim)
-			decoder->ledger.books.complete = true;
-		else if (ledger_close(&decoder->ledger, record))
+			decoder->books.sum.complete = true;
+		else if (counted_books_close(&decoder->books, record))
 			return error_text();
 	}
 	return NULL;
@@ -275,7 +277,7 @@ static const char *check_place(const struct decoder *decoder, unsigned int type)
 		return type == PMUSAMPLE_RECORD_HEADER ? NULL : "the first record is no header";
 	if (type == PMUSAMPLE_RECORD_HEADER)
 		return "a second stream begins here (read each from a file of its own)";
-	if (decoder->ledger.books.complete && type < PMUSAMPLE_RECORD_USER)
+	if (decoder->books.sum.complete && type < PMUSAMPLE_RECORD_USER)
 		return "a record comes after the summary";
 	return NULL;
 }
@@ -284,7 +286,7 @@ static bool is_wanted(const struct decoder *decoder, unsigned int type)
 {
 	if (type == PMUSAMPLE_RECORD_SAMPLE || type == PMUSAMPLE_RECORD_REPEAT)
 		return !decoder->skim;
-	if (type >= PMUSAMPLE_RECORD_USER && !decoder->ledger.books.complete)
+	if (type >= PMUSAMPLE_RECORD_USER && !decoder->books.sum.complete)
 		return false;
 	return layout_knows(type);
 }
@@ -311,8 +313,8 @@ static int step(struct decoder *decoder, const struct pmusample_record **result)
 	if (problem)
 		return damaged(decoder, problem);
 	decoder->latest = record->time;
-	if (!decoder->ledger.books.complete && record->time > decoder->ledger.books.end)
-		decoder->ledger.books.end = record->time;
+	if (!decoder->books.sum.complete && record->time > decoder->books.sum.end)
+		decoder->books.sum.end = record->time;
 	decoder->start += record->length;
 	decoder->offset += record->length;
 	return 1;
@@ -336,6 +338,6 @@ void decoder_free(struct decoder *decoder)
 		free(last->record);
 	table_free(&decoder->repeatable);
 	pool_free(&decoder->pool);
-	ledger_free(&decoder->ledger);
+	counted_books_free(&decoder->books);
 	free(decoder->buffer);
 }

@@ -14,7 +14,7 @@
  * @source: where the bytes come from
  * @skim: pass over samples and the books, to see quickly what lies ahead
  * @config: as read so far
- * @ledger: likewise
+ * @books: likewise
  * @latest: the time of the last record, even of one passed over
  * @cut: at the end: bytes of a last record that is not whole
  * @swap: the stream is in the other byte order
@@ -25,7 +25,7 @@ struct decoder {
 	struct source *source;
 	bool skim;
 	struct trace_config config;
-	struct ledger ledger;
+	struct counted_books books;
 	uint64_t latest;
 	size_t cut;
 	bool swap;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
 #include <stddef.h>
-#include <string.h>
 
 #include "format/names.h"
 #include "pmusample.h"
@@ -75,29 +74,4 @@ const char *trace_register_name(unsigned int machine, unsigned int number)
 			    "sdar", "sier", "pmc1", "pmc2", "pmc3", "pmc4", "pmc5", "pmc6");
 	}
 	return NULL;
-}
-
-static bool starts_with_event(const char *text, const char *event)
-{
-	return strcspn(text, ":/") == strlen(event) && !strncasecmp(text, event, strlen(event));
-}
-
-/* The event comes first, or after its PMU and a slash if no term changes its meaning. */
-static bool is_event(const char *name, const char *event)
-{
-	const char *slash = strchr(name, '/');
-
-	return starts_with_event(name, event) ||
-	       (slash && !strchr(name, '=') && starts_with_event(slash + 1, event));
-}
-
-bool trace_event_is_cycles(const char *name)
-{
-	return is_event(name, "cycles") || is_event(name, "cpu-cycles") ||
-	       is_event(name, "cpu_cycles");
-}
-
-bool trace_event_is_instructions(const char *name)
-{
-	return is_event(name, "instructions") || is_event(name, "inst_retired");
 }

@@ -3,9 +3,6 @@
 #ifndef FORMAT_NAMES_H
 #define FORMAT_NAMES_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 const char *trace_unit_name(unsigned int unit);		/* "events", "nanoseconds" */
 const char *trace_filter_name(unsigned int filter);	/* "none", "process", ... */
 const char *trace_state_name(unsigned int state);	/* "running", "sleeping", ... */
@@ -15,10 +12,6 @@ const char *trace_lost_name(unsigned int reason);	/* "full", "busy", ... */
 const char *trace_stack_end_name(unsigned int end);	/* "end", "depth", ... */
 const char *trace_machine_name(unsigned int machine);	/* "x86_64", "arm64", "ppc64" */
 const char *trace_register_name(unsigned int machine, unsigned int number);
-
-/* By any spelling of the event's name, as in "cycles:u" or "armv8_pmuv3/cpu_cycles/". */
-bool trace_event_is_cycles(const char *name);
-bool trace_event_is_instructions(const char *name);
 
 /* Beyond the stream's states: a CPU's idle task, which to the kernel is always running. */
 #define TRACE_STATE_IDLE	31

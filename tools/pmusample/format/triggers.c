@@ -5,7 +5,8 @@
 
 /* Frequencies are a little off the round figures, to stay out of step with the machine's timers. */
 static const struct trigger_kind kinds[] = {
-	[PMUSAMPLE_KIND_COUNTER] = { "counter", TRIGGER_ON_CPU | TRIGGER_REGISTERS, .frequency = 999 },
+	[PMUSAMPLE_KIND_COUNTER] = { "counter", TRIGGER_ON_CPU | TRIGGER_REGISTERS,
+				     .frequency = 999 },
 	[PMUSAMPLE_KIND_TIMER] = { "timer", TRIGGER_ON_CPU | TRIGGER_REGISTERS, .frequency = 999,
 				   .clock = true, .jitter = true },
 	[PMUSAMPLE_KIND_WALL] = { "wall", .frequency = 99, .clock = true, .jitter = true,

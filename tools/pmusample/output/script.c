@@ -3,6 +3,7 @@
 
 #include "format/samplers/table.h"
 #include "format/triggers.h"
+#include "output/books.h"
 #include "output/script.h"
 #include "util/util.h"
 
@@ -271,19 +272,6 @@ static void put_totals(struct fields *fields, const struct pmusample_books *book
 	fields_uint(fields, "throttled_time", books->throttle_duration);
 }
 
-static void put_reasons(struct fields *fields, const struct pmusample_books *books, bool complete)
-{
-	fields_open(fields, "filtered_by", '{');
-	fields->unknown = !complete;
-	for (unsigned int i = 0; trace_filtered_name(i); i++)
-		fields_uint(fields, trace_filtered_name(i), books->filtered[i]);
-	fields_close(fields, '}');
-	fields_open(fields, "lost_by", '{');
-	for (unsigned int i = 0; trace_lost_name(i); i++)
-		fields_uint(fields, trace_lost_name(i), books->lost[i]);
-	fields_close(fields, '}');
-}
-
 static void put_trigger_books(struct script *script, const struct pmusample_books *books,
 			      bool complete)
 {
@@ -292,7 +280,7 @@ static void put_trigger_books(struct script *script, const struct pmusample_book
 	fields_open(fields, fields->json ? NULL : "books", '{');
 	put_trigger_name(script, books->trigger);
 	put_totals(fields, books, complete);
-	put_reasons(fields, books, complete);
+	books_put_reasons(fields, books, complete);
 	fields_nonzero(fields, "error", books->error);
 	fields->unknown = !(books->flags & PMUSAMPLE_BOOKS_HAS_EVENTS);
 	fields_uint(fields, "events", books->events);
@@ -313,7 +301,7 @@ void script_summary(struct script *script)
 	script_time(script, "begin", books->begin);
 	fields->unknown = false;
 	if (fields->json) {
-		put_reasons(fields, &books->total, books->complete);
+		books_put_reasons(fields, &books->total, books->complete);
 		fields_open(fields, "triggers", '[');
 	}
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)

@@ -1,29 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "format/names.h"
 #include "format/samplers/table.h"
 #include "format/triggers.h"
 #include "output/status.h"
-#include "record/plan.h"
 #include "util/text.h"
 #include "util/units.h"
-
-enum {
-	OPTION_JSON = OPTION_LONG,
-	OPTION_ALL,
-	OPTION_PER_CPU,
-};
-
-static const struct cmd_option options[] = {
-	{ .group = plan_session_options },
-	{ OPTION_JSON, "json", NULL, "print one JSON object" },
-	{ OPTION_PER_CPU, "per-cpu", NULL, "also show each CPU's books and counts" },
-	{ OPTION_ALL, "all", NULL, "list every session, one on a line" },
-	{}
-};
 
 const char *status_state_name(const struct session *session)
 {
@@ -31,12 +15,12 @@ const char *status_state_name(const struct session *session)
 	       session->state == PMUSAMPLE_STATE_STOPPED ? "stopped" : "configured";
 }
 
-bool status_counter(const struct account *account, unsigned int index, struct count *sum)
+bool status_counter(const struct session_books *run, unsigned int index, struct count *sum)
 {
 	bool found = false;
 
-	for (const struct count *count = account->counts;
-	     count < account->counts + account->count_count; count++) {
+	for (const struct count *count = run->counts;
+	     count < run->counts + run->count_count; count++) {
 		if (count->counter != index)
 			continue;
 		if (!found) {
@@ -52,7 +36,7 @@ bool status_counter(const struct account *account, unsigned int index, struct co
 	return found;
 }
 
-static void print_session(const struct session *session)
+void status_print_session(const struct session *session)
 {
 	if (session->name[0])
 		printf("session %s: ", session->name);
@@ -104,15 +88,15 @@ static void print_books(const struct pmusample_books *books)
 	printf("fired %s = delivered %s + filtered %s", format_count(books->fired).text,
 	       format_count(books->delivered).text, format_count(trace_books_filtered(books)).text);
 	if (trace_books_filtered(books))
-		printf(" (%s)", account_reasons(books->filtered, PMUSAMPLE_FILTERED_SLOTS,
-						trace_filtered_name, reasons, sizeof(reasons)));
+		printf(" (%s)", trace_books_reasons(books->filtered, PMUSAMPLE_FILTERED_SLOTS,
+						    trace_filtered_name, reasons, sizeof(reasons)));
 	printf(" + lost %s", format_count(trace_books_lost(books)).text);
 	if (trace_books_lost(books))
-		printf(" (%s)", account_reasons(books->lost, PMUSAMPLE_LOST_SLOTS, trace_lost_name,
-						reasons, sizeof(reasons)));
+		printf(" (%s)", trace_books_reasons(books->lost, PMUSAMPLE_LOST_SLOTS,
+						    trace_lost_name, reasons, sizeof(reasons)));
 	printf(" + pending %s", format_count(books->pending).text);
 	if (books->error)
-		printf("; in error: %s", account_error(books->error));
+		printf("; in error: %s", trace_books_error(books->error));
 	putchar('\n');
 }
 
@@ -136,25 +120,25 @@ static void print_trigger(const struct trigger *trigger)
 	printf(", action %u\n", trigger->action);
 }
 
-static void print_trigger_run(const struct account *account, const struct trigger *trigger,
+static void print_trigger_run(const struct session_books *run, const struct trigger *trigger,
 			      bool per_cpu)
 {
-	const struct pmusample_books *total = &account->totals.triggers[trigger->id];
+	const struct pmusample_books *total = &run->totals.triggers[trigger->id];
 	struct rates rates;
 
 	if (!total->trigger)
 		return;
 	fputs("  ", stdout);
 	print_books(total);
-	for (int i = 0; per_cpu && i < account->books_count; i++) {
-		if (account->books[i].trigger != trigger->id)
+	for (int i = 0; per_cpu && i < run->site_count; i++) {
+		if (run->sites[i].trigger != trigger->id)
 			continue;
-		printf("    CPU %u: ", account->books[i].cpu);
-		print_books(&account->books[i]);
+		printf("    CPU %u: ", run->sites[i].cpu);
+		print_books(&run->sites[i]);
 	}
 	if (total->flags & PMUSAMPLE_BOOKS_HAS_EVENTS)
 		printf("  counted %s\n", format_value(total->events, trigger->event.unit).text);
-	if (account_rates(account, trigger, &rates))
+	if (session_books_rates(run, trigger, &rates))
 		printf("  throttled %s times, for %s: asked for %.0f Hz, reached %.0f Hz\n",
 		       format_count(total->throttle_episodes).text,
 		       format_duration(total->throttle_duration).text, rates.asked, rates.reached);
@@ -165,101 +149,45 @@ static void print_count(const struct count *count)
 	printf("%s (enabled %s, running %s)", format_value(count->value, count->unit).text,
 	       format_duration(count->enabled).text, format_duration(count->running).text);
 	if (count->error)
-		printf("; in error: %s", account_error(count->error));
+		printf("; in error: %s", trace_books_error(count->error));
 	putchar('\n');
 }
 
-static void print_counters(const struct account *account, bool per_cpu)
+static void print_counters(const struct session_books *run, bool per_cpu)
 {
 	struct count sum;
 
-	for (unsigned int index = 0; status_counter(account, index, &sum); index++) {
+	for (unsigned int index = 0; status_counter(run, index, &sum); index++) {
 		fputs("counter ", stdout);
 		text_print(stdout, sum.name);
 		fputs(": ", stdout);
 		print_count(&sum);
-		for (int i = 0; per_cpu && i < account->count_count; i++) {
-			if (account->counts[i].counter != index)
+		for (int i = 0; per_cpu && i < run->count_count; i++) {
+			if (run->counts[i].counter != index)
 				continue;
-			printf("    CPU %u: ", account->counts[i].cpu);
-			print_count(&account->counts[i]);
+			printf("    CPU %u: ", run->counts[i].cpu);
+			print_count(&run->counts[i]);
 		}
 	}
 }
 
-static void print_text(const struct status *status, bool per_cpu)
+void status_print(const struct status *status, bool per_cpu)
 {
-	const struct account *account = &status->account;
+	const struct session_books *run = &status->run;
 
-	print_session(&account->session);
+	status_print_session(&run->session);
 	for (int i = 0; i < status->action_count; i++)
 		print_action(&status->actions[i]);
-	for (int i = 0; i < account->trigger_count; i++) {
-		print_trigger(&account->triggers[i]);
-		print_trigger_run(account, &account->triggers[i], per_cpu);
+	for (int i = 0; i < run->trigger_count; i++) {
+		print_trigger(&run->triggers[i]);
+		print_trigger_run(run, &run->triggers[i], per_cpu);
 	}
-	print_counters(account, per_cpu);
-	if (account->session.lifecycle_lost)
+	print_counters(run, per_cpu);
+	if (run->session.lifecycle_lost)
 		printf("lost %s records of threads and maps\n",
-		       format_count(account->session.lifecycle_lost).text);
-	if (account->totals.total.lost[PMUSAMPLE_LOST_BUDGET])
+		       format_count(run->session.lifecycle_lost).text);
+	if (run->totals.total.lost[PMUSAMPLE_LOST_BUDGET])
 		printf("backed off at the budget, %u%% of a CPU\n", status->module.budget);
 	printf("memory: all sessions use %s of %s\n", format_size(status->module.memory_used).text,
 	       format_size(status->module.memory_limit).text);
 }
-
-static void list_sessions(struct control *control, bool json)
-{
-	struct session *sessions;
-	int count = cmd_check(control_get_sessions(control, &sessions));
-
-	for (int i = 0; i < count; i++)
-		(json ? status_print_session_json : print_session)(&sessions[i]);
-	free(sessions);
-}
-
-static void show_session(struct control *control, bool json, bool per_cpu)
-{
-	struct status status;
-
-	cmd_check(control_get_info(control, &status.module));
-	cmd_check(account_fetch(&status.account, control));
-	status.action_count = cmd_check(control_get_actions(control, &status.actions));
-	if (json)
-		status_print_json(&status);
-	else
-		print_text(&status, per_cpu);
-	free(status.actions);
-	account_free(&status.account);
-}
-
-static int run(int argc, char **argv)
-{
-	bool json = false, all = false, per_cpu = false;
-	static struct plan plan;
-	struct control control;
-	int key;
-
-	while ((key = cmd_next_option(argc, argv))) {
-		json |= key == OPTION_JSON;
-		all |= key == OPTION_ALL;
-		per_cpu |= key == OPTION_PER_CPU;
-		plan_option(&plan, key);
-	}
-	if (all && plan.session)
-		cmd_usage_error("give only one of -S and --all");
-	cmd_check(control_open(&control, plan.session, CONTROL_NETLINK));
-	if (all)
-		list_sessions(&control, json);
-	else
-		show_session(&control, json, per_cpu);
-	control_close(&control);
-	return EXIT_SUCCESS;
-}
-
-const struct verb status_verb = {
-	.name = "status",
-	.summary = "show a session's configuration, books and counters",
-	.options = options,
-	.run = run,
-};

@@ -1,208 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every object opens with a key of its own, so that each of the rest can lead with a comma. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "format/names.h"
 #include "format/samplers/table.h"
-#include "format/triggers.h"
+#include "output/books.h"
 #include "output/status.h"
-#include "util/text.h"
 
-static void put_number(const char *key, uint64_t value)
-{
-	printf(",\"%s\":%" PRIu64, key, value);
-}
-
-static void put_if(const char *key, uint64_t value, bool known)
+static void put_if(struct fields *fields, const char *key, uint64_t value, bool known)
 {
 	if (known)
-		put_number(key, value);
+		fields_uint(fields, key, value);
 	else
-		printf(",\"%s\":null", key);
+		fields_null(fields, key);
 }
 
-static void put_bool(const char *key, bool value)
+static void put_nonempty(struct fields *fields, const char *key, const char *value)
 {
-	printf(",\"%s\":%s", key, value ? "true" : "false");
+	fields_string(fields, key, *value ? value : NULL);
 }
 
-static void put_string(const char *key, const char *value)
+static void put_error(struct fields *fields, uint32_t error)
 {
-	printf(",\"%s\":", key);
-	text_print_json(stdout, value && *value ? value : NULL);
+	fields_nonzero(fields, "error", error);
+	fields_string(fields, "message", error ? trace_books_error(error) : NULL);
 }
 
-static void put_reasons(const char *key, const __u64 *counts, const char *(*name)(unsigned int))
+static void put_books(struct fields *fields, const struct pmusample_books *books)
 {
-	printf(",\"%s\":{", key);
-	for (unsigned int i = 0; name(i); i++)
-		printf("%s\"%s\":%" PRIu64, i ? "," : "", name(i), (uint64_t)counts[i]);
-	putchar('}');
+	fields_uint(fields, "fired", books->fired);
+	fields_uint(fields, "delivered", books->delivered);
+	fields_uint(fields, "filtered", trace_books_filtered(books));
+	fields_uint(fields, "lost", trace_books_lost(books));
+	fields_uint(fields, "pending", books->pending);
+	books_put_reasons(fields, books, true);
+	fields_uint(fields, "throttled", books->throttle_episodes);
+	fields_uint(fields, "throttled_time", books->throttle_duration);
+	put_error(fields, books->error);
 }
 
-static void put_error(uint32_t error)
+static void open_session(struct fields *fields, const struct session *session)
 {
-	put_if("error", error, error);
-	put_string("message", error ? account_error(error) : NULL);
-}
-
-static void put_books(const struct pmusample_books *books)
-{
-	put_number("fired", books->fired);
-	put_number("delivered", books->delivered);
-	put_number("filtered", trace_books_filtered(books));
-	put_number("lost", trace_books_lost(books));
-	put_number("pending", books->pending);
-	put_reasons("filtered_by", books->filtered, trace_filtered_name);
-	put_reasons("lost_by", books->lost, trace_lost_name);
-	put_number("throttled", books->throttle_episodes);
-	put_number("throttled_time", books->throttle_duration);
-	put_error(books->error);
-}
-
-static void open_session(const struct session *session)
-{
-	fputs("{\"type\":\"status\"", stdout);
-	put_string("session", session->name);
-	put_if("owner", session->owner, !session->name[0]);
-	put_string("state", status_state_name(session));
-	put_bool("flight", session->flags & PMUSAMPLE_SESSION_FLIGHT);
-	put_bool("frozen", session->flags & PMUSAMPLE_SESSION_FROZEN);
-	put_bool("reader", session->flags & PMUSAMPLE_SESSION_HAS_READER);
-	put_bool("unread", session->flags & PMUSAMPLE_SESSION_UNREAD);
-	put_if("ring_size", session->ring_size, session->ring_size);
-	put_if("duration", session->duration, session->ring_size);
-	put_number("lifecycle_lost", session->lifecycle_lost);
+	fields_open(fields, NULL, '{');
+	fields_string(fields, "type", "status");
+	put_nonempty(fields, "session", session->name);
+	put_if(fields, "owner", session->owner, !session->name[0]);
+	fields_string(fields, "state", status_state_name(session));
+	fields_bool(fields, "flight", session->flags & PMUSAMPLE_SESSION_FLIGHT);
+	fields_bool(fields, "frozen", session->flags & PMUSAMPLE_SESSION_FROZEN);
+	fields_bool(fields, "reader", session->flags & PMUSAMPLE_SESSION_HAS_READER);
+	fields_bool(fields, "unread", session->flags & PMUSAMPLE_SESSION_UNREAD);
+	fields_nonzero(fields, "ring_size", session->ring_size);
+	put_if(fields, "duration", session->duration, session->ring_size);
+	fields_uint(fields, "lifecycle_lost", session->lifecycle_lost);
 }
 
 void status_print_session_json(const struct session *session)
 {
-	open_session(session);
-	puts("}");
+	struct fields fields = { stdout, .json = true };
+
+	open_session(&fields, session);
+	fields_close(&fields, '}');
 }
 
-static void print_action(const struct action *action)
+static void put_action(struct fields *fields, const struct action *action)
 {
-	const char *separator = "";
-
-	printf("{\"action\":%u,\"tag\":\"0x%" PRIx64 "\",\"samplers\":[", action->id, action->tag);
-	for (unsigned int type = 0; type < 64; type++) {
-		if (!(action->samplers & 1ULL << type) || !sampler_name(type))
-			continue;
-		printf("%s\"%s\"", separator, sampler_name(type));
-		separator = ",";
-	}
-	fputs("],\"ids\":[", stdout);
+	fields_open(fields, NULL, '{');
+	fields_uint(fields, "action", action->id);
+	fields_hex(fields, "tag", action->tag);
+	fields_open(fields, "samplers", '[');
+	for (unsigned int type = 0; type < 64; type++)
+		if (action->samplers >> type & 1 && sampler_name(type))
+			fields_string(fields, NULL, sampler_name(type));
+	fields_close(fields, ']');
+	fields_open(fields, "ids", '[');
 	for (unsigned int i = 0; i < action->id_count; i++)
-		printf(action->ids[i] ? "%s%u" : "%snull", i ? "," : "", action->ids[i]);
-	putchar(']');
-	put_string("filter", trace_filter_name(action->filter));
-	put_string("cgroup", action->cgroup);
-	put_bool("from_exec", action->flags & PMUSAMPLE_ACTION_FROM_EXEC);
-	put_bool("freeze", action->flags & PMUSAMPLE_ACTION_FREEZE);
-	put_number("kstack_depth", action->kstack_depth);
-	put_number("ustack_depth", action->ustack_depth);
-	put_number("stackcopy_size", action->stackcopy_size);
-	printf(",\"branch_filter\":\"0x%x\"}", action->branch_filter);
+		fields_nonzero(fields, NULL, action->ids[i]);
+	fields_close(fields, ']');
+	fields_string(fields, "filter", trace_filter_name(action->filter));
+	put_nonempty(fields, "cgroup", action->cgroup);
+	fields_bool(fields, "from_exec", action->flags & PMUSAMPLE_ACTION_FROM_EXEC);
+	fields_bool(fields, "freeze", action->flags & PMUSAMPLE_ACTION_FREEZE);
+	fields_uint(fields, "kstack_depth", action->kstack_depth);
+	fields_uint(fields, "ustack_depth", action->ustack_depth);
+	fields_uint(fields, "stackcopy_size", action->stackcopy_size);
+	fields_hex(fields, "branch_filter", action->branch_filter);
+	fields_close(fields, '}');
 }
 
-static void put_trigger_run(const struct account *account, const struct trigger *trigger)
+static void put_trigger_books(struct fields *fields, const struct pmusample_books *books)
 {
-	const struct pmusample_books *total = &account->totals.triggers[trigger->id];
-	struct rates rates = {};
-	bool throttled = account_rates(account, trigger, &rates);
-	const char *separator = "";
-
-	put_books(total);
-	put_if("events", total->events, total->flags & PMUSAMPLE_BOOKS_HAS_EVENTS);
-	put_if("rate_asked", (uint64_t)(rates.asked + 0.5), throttled);
-	put_if("rate_reached", (uint64_t)(rates.reached + 0.5), throttled);
-	fputs(",\"per_cpu\":[", stdout);
-	for (int i = 0; i < account->books_count; i++) {
-		const struct pmusample_books *books = &account->books[i];
-
-		if (books->trigger != trigger->id)
-			continue;
-		printf("%s{\"cpu\":%u", separator, books->cpu);
-		put_books(books);
-		put_if("events", books->events, books->flags & PMUSAMPLE_BOOKS_HAS_EVENTS);
-		putchar('}');
-		separator = ",";
-	}
-	putchar(']');
+	put_books(fields, books);
+	put_if(fields, "events", books->events, books->flags & PMUSAMPLE_BOOKS_HAS_EVENTS);
 }
 
-static void print_trigger(const struct account *account, const struct trigger *trigger)
+static void put_trigger_run(struct fields *fields, const struct session_books *run,
+			    const struct trigger *trigger)
+{
+	struct rates rates = {};
+	bool throttled = session_books_rates(run, trigger, &rates);
+
+	put_trigger_books(fields, &run->totals.triggers[trigger->id]);
+	put_if(fields, "rate_asked", (uint64_t)(rates.asked + 0.5), throttled);
+	put_if(fields, "rate_reached", (uint64_t)(rates.reached + 0.5), throttled);
+	fields_open(fields, "per_cpu", '[');
+	for (int i = 0; i < run->site_count; i++) {
+		if (run->sites[i].trigger != trigger->id)
+			continue;
+		fields_open(fields, NULL, '{');
+		fields_uint(fields, "cpu", run->sites[i].cpu);
+		put_trigger_books(fields, &run->sites[i]);
+		fields_close(fields, '}');
+	}
+	fields_close(fields, ']');
+}
+
+static void put_trigger(struct fields *fields, const struct session_books *run,
+			const struct trigger *trigger)
 {
 	const struct event *event = &trigger->event;
 
-	printf("{\"trigger_id\":%u", trigger->id);
-	put_string("trigger", event->name);
-	put_string("kind", trigger_kind(event->kind)->name);
-	put_string("unit", trace_unit_name(event->unit));
-	put_number("action", trigger->action);
-	put_if("period", event->period, event->period);
-	put_if("frequency", event->frequency, event->frequency);
-	put_number("min_gap", trigger->min_gap);
-	put_bool("jitter", event->flags & PMUSAMPLE_EVENT_JITTER);
-	put_string("cpus", trigger->cpus);
-	put_trigger_run(account, trigger);
-	putchar('}');
+	fields_open(fields, NULL, '{');
+	fields_uint(fields, "trigger_id", trigger->id);
+	put_nonempty(fields, "trigger", event->name);
+	fields_string(fields, "kind", trigger_kind(event->kind)->name);
+	fields_string(fields, "unit", trace_unit_name(event->unit));
+	fields_uint(fields, "action", trigger->action);
+	fields_nonzero(fields, "period", event->period);
+	fields_nonzero(fields, "frequency", event->frequency);
+	fields_uint(fields, "min_gap", trigger->min_gap);
+	fields_bool(fields, "jitter", event->flags & PMUSAMPLE_EVENT_JITTER);
+	put_nonempty(fields, "cpus", trigger->cpus);
+	put_trigger_run(fields, run, trigger);
+	fields_close(fields, '}');
 }
 
-static void put_count(const struct count *count)
+static void put_count(struct fields *fields, const struct count *count)
 {
-	put_number("value", count->value);
-	put_number("enabled", count->enabled);
-	put_number("running", count->running);
-	put_error(count->error);
+	fields_uint(fields, "value", count->value);
+	fields_uint(fields, "enabled", count->enabled);
+	fields_uint(fields, "running", count->running);
+	put_error(fields, count->error);
 }
 
-static void print_counter(const struct account *account, const struct count *sum)
+static void put_counter(struct fields *fields, const struct session_books *run,
+			const struct count *sum)
 {
-	const char *separator = "";
-
-	printf("{\"index\":%u", sum->counter);
-	put_string("counter", sum->name);
-	put_string("unit", trace_unit_name(sum->unit));
-	put_count(sum);
-	fputs(",\"per_cpu\":[", stdout);
-	for (int i = 0; i < account->count_count; i++) {
-		if (account->counts[i].counter != sum->counter)
+	fields_open(fields, NULL, '{');
+	fields_uint(fields, "index", sum->counter);
+	put_nonempty(fields, "counter", sum->name);
+	fields_string(fields, "unit", trace_unit_name(sum->unit));
+	put_count(fields, sum);
+	fields_open(fields, "per_cpu", '[');
+	for (int i = 0; i < run->count_count; i++) {
+		if (run->counts[i].counter != sum->counter)
 			continue;
-		printf("%s{\"cpu\":%u", separator, account->counts[i].cpu);
-		put_count(&account->counts[i]);
-		putchar('}');
-		separator = ",";
+		fields_open(fields, NULL, '{');
+		fields_uint(fields, "cpu", run->counts[i].cpu);
+		put_count(fields, &run->counts[i]);
+		fields_close(fields, '}');
 	}
-	fputs("]}", stdout);
+	fields_close(fields, ']');
+	fields_close(fields, '}');
 }
 
 void status_print_json(const struct status *status)
 {
-	const struct account *account = &status->account;
+	struct fields fields = { stdout, .json = true };
+	const struct session_books *run = &status->run;
 	struct count sum;
 
-	open_session(&account->session);
-	put_number("budget", status->module.budget);
-	put_number("memory_used", status->module.memory_used);
-	put_number("memory_limit", status->module.memory_limit);
-	put_books(&account->totals.total);
-	fputs(",\"actions\":[", stdout);
-	for (int i = 0; i < status->action_count; i++) {
-		fputs(i ? "," : "", stdout);
-		print_action(&status->actions[i]);
-	}
-	fputs("],\"triggers\":[", stdout);
-	for (int i = 0; i < account->trigger_count; i++) {
-		fputs(i ? "," : "", stdout);
-		print_trigger(account, &account->triggers[i]);
-	}
-	fputs("],\"counters\":[", stdout);
-	for (unsigned int i = 0; status_counter(account, i, &sum); i++) {
-		fputs(i ? "," : "", stdout);
-		print_counter(account, &sum);
-	}
-	puts("]}");
+	open_session(&fields, &run->session);
+	fields_uint(&fields, "budget", status->module.budget);
+	fields_uint(&fields, "memory_used", status->module.memory_used);
+	fields_uint(&fields, "memory_limit", status->module.memory_limit);
+	put_books(&fields, &run->totals.total);
+	fields_open(&fields, "actions", '[');
+	for (int i = 0; i < status->action_count; i++)
+		put_action(&fields, &status->actions[i]);
+	fields_close(&fields, ']');
+	fields_open(&fields, "triggers", '[');
+	for (int i = 0; i < run->trigger_count; i++)
+		put_trigger(&fields, run, &run->triggers[i]);
+	fields_close(&fields, ']');
+	fields_open(&fields, "counters", '[');
+	for (unsigned int i = 0; status_counter(run, i, &sum); i++)
+		put_counter(&fields, run, &sum);
+	fields_close(&fields, ']');
+	fields_close(&fields, '}');
 }

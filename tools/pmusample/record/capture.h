@@ -9,28 +9,54 @@
 #include "record/sink.h"
 #include "record/watch.h"
 
-/* Start it as all zero. */
+/**
+ * struct capture - start it as all zero, and open @control and @sink and prepare @watch
+ * @control: the session, with its device
+ * @sink: the file
+ * @watch: what ends the capture
+ * @netlink: take the stream from netlink, not from the device
+ * @owner: when @watch is over, stop the run, and not just the stream
+ * @show_progress: if set, is called now and then during capture_copy(). It may use @control
+ * @hide_progress: if set, is called before capture_copy() returns
+ * @ending: the stream's end is on its way, so that the module need not be asked for it
+ * @pipe_closed: the output is a pipe whose reader has gone, which is not an error
+ */
 struct capture {
 	struct control control;
 	struct sink sink;
 	struct watch watch;
 	bool netlink;
-	bool strict;
-	bool quiet;
-	bool owner;		/* the end of the watch stops the run, and not just the stream */
-	bool ending;		/* the module has been told */
+	bool owner;
+	void (*show_progress)(struct capture *capture);
+	void (*hide_progress)(void);
+	bool ending;
 	bool pipe_closed;
-	bool stopping;		/* @stopper has been started, and not joined */
+
+	/* private: the thread that stops the run */
+	bool stopping;			/* it has been started, and not joined */
 	pthread_t stopper;
+	_Atomic int stop_error;		/* set after @stop_text */
+	char stop_text[ERROR_TEXT_SIZE];
 };
 
-/* The sink's options, --strict and -q. */
-extern const struct cmd_option capture_options[];
-bool capture_option(struct capture *capture, int key);
+/**
+ * struct capture_result - what was saved
+ * @books: of the file
+ * @size: of the file, in bytes
+ * @run: the module's books, for session_books_free(). Empty if the session is gone
+ */
+struct capture_result {
+	struct trace_books books;
+	uint64_t size;
+	struct session_books run;
+};
 
-/* Save the stream up to its end, and return true; or until @deadline, if the run goes on. */
-bool capture_copy(struct capture *capture, uint64_t deadline);
-/* Finish the file, tell what it holds and lacks, and return the exit status. */
-int capture_finish(struct capture *capture);
+/*
+ * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
+ * a negative errno a thread may still use @capture, so the process must exit.
+ */
+int capture_copy(struct capture *capture, uint64_t deadline);
+/* Append the names and close the file. Even on failure, @result has what is known. */
+int capture_finish(struct capture *capture, struct capture_result *result);
 
 #endif

@@ -1,153 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The options that describe triggers and a run, and carrying a plan out. */
 #include <errno.h>
-#include <stdio.h>
+#include <linux/perf_event.h>
 #include <string.h>
 
 #include "format/samplers/table.h"
 #include "format/triggers.h"
 #include "record/plan.h"
-#include "util/error.h"
-#include "util/units.h"
 
 /* A copy of the stack makes a sample some twenty times as large. */
 #define STACKCOPY_RING_SIZE	(4 << 20)
 #define COUNTER_SAMPLERS	(PMUSAMPLE_SAMPLER(COUNTERS) | PMUSAMPLE_SAMPLER(THREAD_COUNTERS))
-#define SESSION_CHARACTERS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+#define DEFAULT_STATE		(PMUSAMPLE_SAMPLER(THREAD) | PMUSAMPLE_SAMPLER(TASK))
 
-enum {
-	OPTION_JITTER = OPTION_SHARED + 0x60,
-	OPTION_MIN_GAP,
-	OPTION_COUNTERS,
-};
-
-const struct cmd_option plan_session_options[] = {
-	{ 'S', "session", "NAME", "the session (default)" },
-	{}
-};
-
-const struct cmd_option plan_trigger_options[] = {
-	{ 'c', "count", "PERIOD", "sample every PERIOD events; for a clock, a time like 10ms" },
-	{ 'F', "freq", "HZ", "sample this often on each CPU (999)" },
-	{ 'C', "cpu", "CPUS", "only on these CPUs, like 0,2-3" },
-	{ OPTION_JITTER, "jitter", NULL, "timer and wall fire at a random moment of each period" },
-	{ OPTION_MIN_GAP, "min-gap", "TIME", "the least time between two samples on a CPU" },
-	{}
-};
-
-const struct cmd_option plan_run_options[] = {
-	{ 'm', "ring-size", "SIZE", "of each CPU's ring, with a unit (512K)" },
-	{ OPTION_COUNTERS, "counters", "EVENTS", "events that only count" },
-	{}
-};
-
-const struct cmd_option plan_options[] = {
-	{ 'e', "event", "EVENTS", "what to sample on (cycles); see 'pmusample list'" },
-	{ .group = plan_trigger_options },
-	{ 'a', "all-cpus", NULL, "every task on every CPU" },
-	{ .group = plan_filter_options },
-	{ .group = plan_sampler_options },
-	{ .group = plan_run_options },
-	{}
-};
-
-static void add_events(const char *list, struct event *events, unsigned int *count,
-		       unsigned int limit, const char *what)
+static int add_events(const char *list, struct event *events, unsigned int *count,
+		      unsigned int limit, const char *what, warn_fn *warn)
 {
 	char *rest = strdupa(list), *text = event_list_next(&rest);
 
 	if (!text)
-		cmd_usage_error("the list of events is empty");
+		return error_set(EUSAGE, "the list of events is empty");
 	for (; text; text = event_list_next(&rest)) {
+		int err;
+
 		if (*count == limit)
-			cmd_fail("%s: a session has at most %u %s", text, limit, what);
-		cmd_check(event_parse(text, &events[*count]));
+			return error_set(E2BIG, "%s: a session has at most %u %s", text, limit, what);
+		err = event_parse(text, &events[*count]);
+		if (err)
+			return err;
 		if (events[*count].partial)
-			cmd_note("%s: some of this machine's kinds of core lack this event, and are left out",
-				 text);
+			warn_format(warn, "%s: some of this machine's kinds of core lack this event, and are left out",
+				    text);
 		if (events[*count].unchecked)
-			cmd_note("%s: this is libpfm's encoding, which has not been compared with perf's for this CPU",
-				 text);
+			warn_format(warn, "%s: this is libpfm's encoding, which has not been compared with perf's for this CPU",
+				    text);
 		++*count;
 	}
+	return 0;
 }
 
-void plan_add_events(struct plan *plan, const char *list)
+int plan_add_events(struct plan *plan, const char *list, warn_fn *warn)
 {
-	add_events(list, plan->events, &plan->event_count, ARRAY_SIZE(plan->events), "triggers");
+	return add_events(list, plan->events, &plan->event_count, ARRAY_SIZE(plan->events),
+			  "triggers", warn);
 }
 
-void plan_add_counters(struct plan *plan, const char *list)
+int plan_add_counters(struct plan *plan, const char *list, warn_fn *warn)
 {
 	struct run *run = &plan->run;
+	int err = add_events(list, run->counters, &run->counter_count, ARRAY_SIZE(run->counters),
+			     "counters", warn);
 
-	add_events(list, run->counters, &run->counter_count, ARRAY_SIZE(run->counters), "counters");
+	if (err)
+		return err;
 	for (struct event *event = run->counters; event < run->counters + run->counter_count; event++) {
 		if (event->kind != PMUSAMPLE_KIND_COUNTER)
-			cmd_fail("%s: this is only a trigger, and cannot be counted", event->name);
+			return error_set(EINVAL, "%s: this is only a trigger, and cannot be counted",
+					 event->name);
 		if (event->period || event->frequency)
-			cmd_fail("%s: an event that only counts has no period", event->name);
+			return error_set(EINVAL, "%s: an event that only counts has no period",
+					 event->name);
 	}
+	return 0;
 }
 
-static void check_options(const struct plan *plan)
+void plan_follow(struct plan *plan, int pid)
 {
-	if (plan->period && plan->frequency)
-		cmd_usage_error("give only one of -c and -F");
-	if (plan->all_cpus && (plan->action.filter == PMUSAMPLE_FILTER_PROCESS ||
-			       plan->action.filter == PMUSAMPLE_FILTER_THREAD))
-		cmd_usage_error("-a takes every task: give it without -p and -t");
+	struct action *action = &plan->action;
+
+	if (action->filter || plan->all_cpus || plan->cpus.text[0])
+		return;
+	action->filter = PMUSAMPLE_FILTER_PROCESS;
+	action->flags |= PMUSAMPLE_ACTION_FROM_EXEC;
+	action->ids[action->id_count++] = pid;
 }
 
-bool plan_option(struct plan *plan, int key)
+uint64_t plan_samplers(const struct plan *plan)
 {
-	switch (key) {
-	case 'S':
-		if (!*optarg || optarg[strspn(optarg, SESSION_CHARACTERS)] ||
-		    strlen(optarg) >= PMUSAMPLE_SESSION_NAME_SIZE)
-			cmd_bad_argument("a session's name is 1 to %d letters, digits, '_', '-' and '.'",
-					 PMUSAMPLE_SESSION_NAME_SIZE - 1);
-		plan->session = optarg;
-		break;
-	case 'e':
-		plan_add_events(plan, optarg);
-		break;
-	case 'c':
-		plan->period = optarg;
-		break;
-	case 'F':
-		if (parse_frequency(optarg, &plan->frequency))
-			cmd_bad_argument("%s", error_text());
-		if (!plan->frequency || plan->frequency > PMUSAMPLE_MAX_FREQUENCY)
-			cmd_bad_argument("the frequency %s is out of range (1 to %d Hz)", optarg,
-					 PMUSAMPLE_MAX_FREQUENCY);
-		break;
-	case 'a':
-		plan->all_cpus = true;
-		break;
-	case 'C':
-		if (cpus_add(&plan->cpus, optarg))
-			cmd_bad_argument("%s", error_text());
-		break;
-	case OPTION_JITTER:
-		plan->jitter = true;
-		break;
-	case OPTION_MIN_GAP:
-		plan->min_gap = cmd_duration_argument(0);
-		break;
-	case 'm':
-		plan->run.ring_size = cmd_size_argument(PMUSAMPLE_MIN_RING_SIZE,
-							PMUSAMPLE_MAX_RING_SIZE);
-		break;
-	case OPTION_COUNTERS:
-		plan_add_counters(plan, optarg);
-		break;
-	default:
-		if (!plan_action_option(plan, key))
-			return false;
-	}
-	check_options(plan);
-	return true;
+	uint64_t samplers = plan->action.samplers | plan->samplers_added;
+
+	if (plan->samplers_named)
+		return samplers;
+	return samplers | DEFAULT_STATE | (samplers & PMUSAMPLE_SAMPLER(STACKCOPY) ? 0 : PLAN_STACKS);
+}
+
+int plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
+		    uint64_t samplers)
+{
+	struct action action = plan->action;
+
+	action.id = id;
+	action.samplers = samplers;
+	if (action.branch_filter && !(action.branch_filter & ~PERF_SAMPLE_BRANCH_PLM_ALL))
+		action.branch_filter |= PERF_SAMPLE_BRANCH_ANY;
+	return control_set_action(control, &action);
 }
 
 static bool takes_jitter(const struct plan *plan)
@@ -158,58 +103,72 @@ static bool takes_jitter(const struct plan *plan)
 	return false;
 }
 
-/* Among several events, a rate passes over those that cannot have one. */
-static void apply_rate(const struct plan *plan, struct event *event)
+/*
+ * With several events, -c and -F skip those that cannot take them. A single event
+ * gets them anyway, so that the module says why it cannot.
+ */
+static int apply_rate(const struct plan *plan, struct event *event)
 {
 	const struct trigger_kind *kind = trigger_kind(event->kind);
 	bool alone = plan->event_count == 1;
 
 	if (event->period || event->frequency || (!alone && !trigger_has_rate(kind)))
-		return;
+		return 0;
 	if (plan->period && event_parse_period(event, plan->period, &event->period))
-		cmd_usage_error("%s: %s", event->name, error_text());
+		return error_set(EUSAGE, "%s: %s", event->name, error_text());
 	if (alone || !kind->threshold)
 		event->frequency = plan->frequency;
 	event_default_rate(event);
+	return 0;
 }
 
-static struct trigger make_trigger(const struct plan *plan, unsigned int index)
+static int make_trigger(const struct plan *plan, unsigned int index, struct trigger *trigger)
 {
-	struct trigger trigger = {
+	*trigger = (struct trigger){
 		.action = plan->action.id,
 		.min_gap = plan->min_gap,
 		.event = plan->events[index],
 	};
-
-	memcpy(trigger.cpus, plan->cpus.text, sizeof(trigger.cpus));
-	apply_rate(plan, &trigger.event);
-	if (plan->jitter && trigger_kind(trigger.event.kind)->jitter)
-		trigger.event.flags |= PMUSAMPLE_EVENT_JITTER;
-	return trigger;
+	memcpy(trigger->cpus, plan->cpus.text, sizeof(trigger->cpus));
+	if (plan->jitter && trigger_kind(trigger->event.kind)->jitter)
+		trigger->event.flags |= PMUSAMPLE_EVENT_JITTER;
+	return apply_rate(plan, &trigger->event);
 }
 
-void plan_check(const struct plan *plan)
+int plan_check(const struct plan *plan)
 {
+	struct trigger trigger;
+	int err = 0;
+
 	if (plan->jitter && plan->event_count && !takes_jitter(plan))
-		cmd_usage_error("--jitter works only with the events timer and wall");
-	for (unsigned int i = 0; i < plan->event_count; i++)
-		make_trigger(plan, i);
+		return error_set(EUSAGE, "--jitter works only with the events timer and wall");
+	for (unsigned int i = 0; !err && i < plan->event_count; i++)
+		err = make_trigger(plan, i, &trigger);
+	return err;
 }
 
-void plan_add_triggers(struct plan *plan, struct control *control, int *ids)
+/* Returns its id. */
+static int add_trigger(const struct plan *plan, unsigned int index, struct control *control)
+{
+	struct trigger trigger;
+
+	return make_trigger(plan, index, &trigger) ?: control_add_trigger(control, &trigger);
+}
+
+int plan_add_triggers(const struct plan *plan, struct control *control, int *ids)
 {
 	/* A usage error must come before the first change. */
-	plan_check(plan);
-	for (unsigned int i = 0; i < plan->event_count; i++) {
-		struct trigger trigger = make_trigger(plan, i);
+	int err = plan_check(plan);
 
-		ids[i] = control_add_trigger(control, &trigger);
+	for (unsigned int i = 0; !err && i < plan->event_count; i++) {
+		ids[i] = add_trigger(plan, i, control);
 		if (ids[i] >= 0)
 			continue;
 		for (unsigned int added = 0; added < i; added++)
 			control_remove_trigger(control, ids[added]);
-		cmd_fail("%s", error_text());
+		err = ids[i];
 	}
+	return err;
 }
 
 static uint64_t samplers_refused_by(const struct event *event)
@@ -219,7 +178,7 @@ static uint64_t samplers_refused_by(const struct event *event)
 }
 
 /* Triggers that take the same samplers share an action. */
-static void add_actions_and_triggers(const struct plan *plan, struct control *control)
+static int add_actions_and_triggers(const struct plan *plan, struct control *control)
 {
 	uint64_t actions[PMUSAMPLE_MAX_TRIGGERS], refused_by_all = UINT64_MAX;
 	unsigned int count = 0;
@@ -227,21 +186,25 @@ static void add_actions_and_triggers(const struct plan *plan, struct control *co
 	for (unsigned int i = 0; i < plan->event_count; i++)
 		refused_by_all &= samplers_refused_by(&plan->events[i]);
 	for (unsigned int i = 0; i < plan->event_count; i++) {
-		struct trigger trigger = make_trigger(plan, i);
-		/* A sampler that none can take stays in, so that the module refuses it by name. */
-		uint64_t left_out = samplers_refused_by(&trigger.event) & ~refused_by_all;
+		/* A sampler that no trigger takes stays in, for the module to refuse by name. */
+		uint64_t left_out = samplers_refused_by(&plan->events[i]) & ~refused_by_all;
 		uint64_t samplers = plan_samplers(plan) & ~left_out;
 		unsigned int index = 0;
+		struct trigger trigger;
+		int result = make_trigger(plan, i, &trigger);
 
 		while (index < count && actions[index] != samplers)
 			index++;
 		trigger.action = index + 1;
-		if (index == count) {
+		if (!result && index == count) {
 			actions[count++] = samplers;
-			plan_set_action(plan, control, trigger.action, samplers);
+			result = plan_set_action(plan, control, trigger.action, samplers);
 		}
-		cmd_check(control_add_trigger(control, &trigger));
+		result = result ?: control_add_trigger(control, &trigger);
+		if (result < 0)
+			return result;
 	}
+	return 0;
 }
 
 static bool wants(const struct plan *plan, uint64_t samplers)
@@ -249,48 +212,39 @@ static bool wants(const struct plan *plan, uint64_t samplers)
 	return plan_samplers(plan) & samplers;
 }
 
-/* Only an event that the user did not name gives way to another. */
-static void add_default_trigger(struct plan *plan, struct control *control)
+/* The default event, cycles, falls back to cpu-clock. One that the user named never does. */
+static int add_default_trigger(struct plan *plan, struct control *control, warn_fn *warn)
 {
-	struct trigger trigger;
-	int id;
+	int err, id;
 
 	plan->action.id = 1;
-	plan_set_action(plan, control, plan->action.id, plan_samplers(plan));
-	plan_add_events(plan, "cycles");
-	trigger = make_trigger(plan, 0);
-	id = control_add_trigger(control, &trigger);
-	if ((id != -ENOENT && id != -EOPNOTSUPP) || wants(plan, PMUSAMPLE_SAMPLER(BRANCHES))) {
-		cmd_check(id);
-		return;
-	}
-	cmd_note("this machine has no PMU that can sample cycles: using cpu-clock");
+	err = plan_set_action(plan, control, plan->action.id, plan_samplers(plan)) ?:
+	      plan_add_events(plan, "cycles", warn);
+	if (err)
+		return err;
+	id = add_trigger(plan, 0, control);
+	if (id >= 0)
+		return 0;
+	if ((id != -ENOENT && id != -EOPNOTSUPP) || wants(plan, PMUSAMPLE_SAMPLER(BRANCHES)))
+		return id;
+	warn_format(warn, "this machine has no PMU that can sample cycles: using cpu-clock");
 	plan->event_count = 0;
-	plan_add_events(plan, "cpu-clock");
-	plan_add_triggers(plan, control, &id);
+	return plan_add_events(plan, "cpu-clock", warn) ?: plan_add_triggers(plan, control, &id);
 }
 
-void plan_start(struct plan *plan, struct control *control)
+int plan_start(struct plan *plan, struct control *control, warn_fn *warn)
 {
-	if (plan->jitter && !plan->event_count)
-		plan_add_events(plan, "timer");
+	int err = plan->jitter && !plan->event_count ? plan_add_events(plan, "timer", warn) : 0;
+
+	if (err)
+		return err;
 	if (plan->run.counter_count && !wants(plan, COUNTER_SAMPLERS))
 		plan->samplers_added |= COUNTER_SAMPLERS;
 	if (!plan->run.ring_size && wants(plan, PMUSAMPLE_SAMPLER(STACKCOPY)))
 		plan->run.ring_size = STACKCOPY_RING_SIZE;
 	if (plan->event_count)
-		add_actions_and_triggers(plan, control);
+		err = add_actions_and_triggers(plan, control);
 	else
-		add_default_trigger(plan, control);
-	cmd_check(control_start(control, &plan->run));
-}
-
-void plan_connect(int argc, char **argv, struct control *control)
-{
-	static struct plan plan;
-	int key;
-
-	while ((key = cmd_next_option(argc, argv)))
-		plan_option(&plan, key);
-	cmd_check(control_open(control, plan.session, CONTROL_NETLINK));
+		err = add_default_trigger(plan, control, warn);
+	return err ?: control_start(control, &plan->run);
 }

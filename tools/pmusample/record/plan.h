@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the command line asks of a session, and the options that say it. */
+/*
+ * What the user asks of a session, and the requests that set it up. A function that
+ * returns int gives 0, or a negative errno or -EUSAGE with error_text().
+ */
 #ifndef RECORD_PLAN_H
 #define RECORD_PLAN_H
 
-#include "cmd/cmd.h"
 #include "control/control.h"
+#include "util/error.h"
+
+#define PLAN_STACKS	(PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(USTACK))
 
 /* Start it as all zero. It is large. */
 struct plan {
@@ -23,41 +28,25 @@ struct plan {
 	struct run run;
 };
 
-/* Groups for a verb's table. */
-extern const struct cmd_option plan_session_options[];	/* -S */
-extern const struct cmd_option plan_filter_options[];	/* -p -t -G */
-extern const struct cmd_option plan_sampler_options[];	/* -s -g -b -j, depths, tag */
-extern const struct cmd_option plan_trigger_options[];	/* -c -F -C, jitter, gap */
-extern const struct cmd_option plan_run_options[];	/* -m, counters */
-extern const struct cmd_option plan_options[];		/* -e -a, and all of those but -S */
-
-/* Returns whether @key was one of those. */
-bool plan_option(struct plan *plan, int key);
-/* The same for the action's options alone. */
-bool plan_action_option(struct plan *plan, int key);
-
 /* The samplers that the options ask for, with the defaults. */
 uint64_t plan_samplers(const struct plan *plan);
 
-/* Add a list of events. An unknown one is a failure. */
-void plan_add_events(struct plan *plan, const char *list);
-void plan_add_counters(struct plan *plan, const char *list);
+/* Add a list of events, as triggers or as counters that only count. */
+int plan_add_events(struct plan *plan, const char *list, warn_fn *warn);
+int plan_add_counters(struct plan *plan, const char *list, warn_fn *warn);
 /* If no task or CPU was chosen, follow this process from its next exec. */
 void plan_follow(struct plan *plan, int pid);
 
-/* These exit on failure. The first checks that the options suit the events. */
-void plan_check(const struct plan *plan);
-void plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
-		     uint64_t samplers);
-/* Adds all of the triggers or none, and gives their ids. */
-void plan_add_triggers(struct plan *plan, struct control *control, int *ids);
+/* Check that the rate and the jitter suit the events. */
+int plan_check(const struct plan *plan);
+int plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
+		    uint64_t samplers);
+/* Add all of the triggers or none, and fill in their @ids. */
+int plan_add_triggers(const struct plan *plan, struct control *control, int *ids);
 /*
- * Configure a private session, with the default event if need be, and start it.
- * Each trigger gets an action with those of the samplers that it can take.
+ * Configure a private session, with the default event if none was named, and start it.
+ * Each trigger gets an action with those of the samplers that work with it.
  */
-void plan_start(struct plan *plan, struct control *control);
-
-/* For verbs whose only option is -S: parse it, and connect. */
-void plan_connect(int argc, char **argv, struct control *control);
+int plan_start(struct plan *plan, struct control *control, warn_fn *warn);
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@
 
 #define FINISHER_CHECK_EVERY (20 * NSEC_PER_MSEC)
 
-static void open_next(struct series *series, struct sink *sink)
+static int open_next(struct series *series, struct sink *sink)
 {
 	struct timespec now;
 	char stamp[32];
@@ -25,21 +24,22 @@ static void open_next(struct series *series, struct sink *sink)
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &utc));
 	if (snprintf(series->name, sizeof(series->name), "%s.%s.%06ldZ", series->base, stamp,
 		     now.tv_nsec / 1000) >= (int)sizeof(series->name))
-		cmd_fail("cannot write %s: %s", series->base, strerror(ENAMETOOLONG));
+		return error_set(ENAMETOOLONG, "cannot write %s: %s", series->base,
+				 strerror(ENAMETOOLONG));
 	snprintf(series->part, sizeof(series->part), "%s.part", series->name);
 	sink->path = series->part;
 	sink->finished_path = series->name;
-	sink_open(sink);
+	return sink_open(sink);
 }
 
-void series_open(struct series *series, struct sink *sink)
+int series_open(struct series *series, struct sink *sink)
 {
 	series->base = sink->path;
 	series->kept = must(calloc(series->keep + 1, sizeof(*series->kept)));
-	open_next(series, sink);
+	return open_next(series, sink);
 }
 
-/* Note the current file. Returns the name that it pushes out, if any, to be freed. */
+/* Add the current file to those kept. Returns the name that no longer is, or NULL; free it. */
 static char *count_file(struct series *series)
 {
 	char **slot, *oldest;
@@ -61,77 +61,96 @@ static int remove_oldest(const char *oldest)
 }
 
 /* Returns whether no finisher is left. */
-static bool reap_finisher(struct series *series, int flags)
+static bool reap_finisher(struct series *series, int flags, warn_fn *warn)
 {
 	int status = 0;
 
 	if (series->finisher && !waitpid(series->finisher, &status, flags))
 		return false;
 	if (WIFSIGNALED(status))
-		cmd_note("a file was left unfinished: %s", strsignal(WTERMSIG(status)));
+		warn_format(warn, "a file was left unfinished: %s", strsignal(WTERMSIG(status)));
 	series->failed |= status != 0;
 	series->finisher = 0;
 	return true;
 }
 
-/* Looking up names takes long enough to fill the rings, so a child does it. */
-static void hand_over(struct series *series, struct capture *capture)
+/* In the finisher. */
+static int finish_file(struct sink *sink, const char *oldest)
+{
+	struct trace_books books;
+	int err = sink_finish(sink, &books) ?: sink_close(sink) ?: remove_oldest(oldest);
+
+	if (err)
+		warn_format(sink->options.warn, "%s", error_text());
+	else if (trace_books_lost(&books.total) || books.total.throttle_episodes ||
+		 books.lifecycle_lost)
+		warn_format(sink->options.warn, "%s has gaps (see 'pmusample report')",
+			    sink->file.path);
+	return err;
+}
+
+/* The rings would overflow while names are looked up, so a child finishes the file. */
+static int hand_over(struct series *series, struct capture *capture)
 {
 	char *oldest = count_file(series);
-	struct trace_books books;
+	int err;
 
 	series->finisher = fork();
-	if (series->finisher < 0)
-		cmd_fail("fork: %m");
-	if (series->finisher) {
-		cmd_check(sink_close(&capture->sink));
-		free(oldest);
-		return;
+	if (!series->finisher) {
+		control_close(&capture->control);
+		watch_disown();
+		_exit(finish_file(&capture->sink, oldest) ? EXIT_FAILURE : EXIT_SUCCESS);
 	}
-	control_close(&capture->control);
-	watch_disown();
-	cmd_check(sink_finish(&capture->sink, &books));
-	cmd_check(sink_close(&capture->sink));
-	cmd_check(remove_oldest(oldest));
-	if (trace_books_lost(&books.total) || books.total.throttle_episodes || books.lifecycle_lost)
-		cmd_note("%s has gaps (see 'pmusample report')", capture->sink.file.path);
-	_exit(EXIT_SUCCESS);
+	err = series->finisher < 0 ? error_set(errno, "fork: %m") : sink_close(&capture->sink);
+	free(oldest);
+	return err;
 }
 
-/* Returns whether the run has ended. If not, the stream has, and another follows. */
-static bool copy_one_file(struct series *series, struct capture *capture, uint64_t due)
+/* Returns 1 if the run has ended, or 0 if only the stream has and another follows. */
+static int copy_one_file(struct series *series, struct capture *capture, uint64_t due)
 {
-	do {
-		if (capture_copy(capture, due))
-			return true;
-		due = monotonic_now() + FINISHER_CHECK_EVERY;
-	} while (!reap_finisher(series, WNOHANG));
+	int result;
 
-	if (ioctl(capture->control.device, PMUSAMPLE_IOC_ROTATE))
-		cmd_fail("cannot end the stream: %m");
-	/* A stop must wait, or it is unknown whether another stream follows. */
+	do {
+		result = capture_copy(capture, due);
+		if (result)
+			return result;
+		due = monotonic_now() + FINISHER_CHECK_EVERY;
+	} while (!reap_finisher(series, WNOHANG, capture->sink.options.warn));
+
+	result = control_rotate(&capture->control);
+	if (result)
+		return result;
+	/* Put off any stop until this stream has ended, or we could not tell if another follows. */
 	capture->ending = true;
-	capture_copy(capture, WATCH_NEVER);
+	result = capture_copy(capture, WATCH_NEVER);
 	capture->ending = false;
-	return false;
+	return result < 0 ? result : 0;
 }
 
-int series_record(struct series *series, struct capture *capture)
+int series_copy(struct series *series, struct capture *capture)
 {
 	uint64_t due = capture->watch.began + series->every;
-	char *oldest;
-	int status;
+	int result;
 
-	while (!copy_one_file(series, capture, due)) {
-		hand_over(series, capture);
-		open_next(series, &capture->sink);
+	while (!(result = copy_one_file(series, capture, due))) {
+		result = hand_over(series, capture) ?: open_next(series, &capture->sink);
+		if (result)
+			return result;
 		while (due <= monotonic_now())
 			due += series->every;
 	}
-	reap_finisher(series, 0);
-	status = capture_finish(capture);
-	oldest = count_file(series);
-	cmd_check(remove_oldest(oldest));
+	if (result < 0)
+		return result;
+	reap_finisher(series, 0, capture->sink.options.warn);
+	return 0;
+}
+
+int series_finish(struct series *series)
+{
+	char *oldest = count_file(series);
+	int err = remove_oldest(oldest);
+
 	free(oldest);
-	return series->failed ? cmd_failure_status : status;
+	return err;
 }

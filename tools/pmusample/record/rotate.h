@@ -15,15 +15,19 @@ struct series {
 	const char *base;
 	char name[PATH_MAX];		/* of the current file, once it is finished */
 	char part[PATH_MAX + 8];
-	char **kept;			/* the last @keep names, in a ring */
+	char **kept;			/* the last @keep names, as a circular buffer */
 	uint64_t count;
-	pid_t finisher;			/* is at work on the file before */
-	bool failed;
+	pid_t finisher;			/* the child that is finishing the previous file, or 0 */
+	bool failed;			/* a finisher failed, and has warned of it */
 };
 
+/* These return 0, or a negative errno with error_text(). */
+
 /* In place of sink_open(). */
-void series_open(struct series *series, struct sink *sink);
-/* In place of capture_copy() and capture_finish(). */
-int series_record(struct series *series, struct capture *capture);
+int series_open(struct series *series, struct sink *sink);
+/* In place of capture_copy(). It leaves the last file to capture_finish(). */
+int series_copy(struct series *series, struct capture *capture);
+/* After capture_finish(): count the last file too against @keep. */
+int series_finish(struct series *series);
 
 #endif

@@ -6,82 +6,42 @@
 #include "record/sink.h"
 #include "util/error.h"
 
-#define DEFAULT_ZSTD_LEVEL	1
-#define MAX_ZSTD_LEVEL		22
-
-enum {
-	OPTION_LINES = OPTION_SHARED + 0x80,
-	OPTION_RAW,
-};
-
-const struct cmd_option sink_options[] = {
-	{ 'z', "compression-level", "[N]", "compress with zstd, at level 1 to 22 (1)" },
-	{ OPTION_LINES, "lines", NULL, "also store source lines and inlined frames" },
-	{ OPTION_RAW, "raw", NULL, "store no names of addresses" },
-	{}
-};
-
-bool sink_option(struct sink *sink, int key)
-{
-	switch (key) {
-	case 'o':
-		if (!*optarg)
-			cmd_bad_argument("the name is empty");
-		sink->path = optarg;
-		return true;
-	case 'z':
-#ifdef THIN
-		cmd_bad_argument("this thin build cannot compress");
-#endif
-		sink->options.zstd_level = optarg ? (int)cmd_count_argument(0, MAX_ZSTD_LEVEL) :
-						    DEFAULT_ZSTD_LEVEL;
-		return true;
-	case OPTION_LINES:
-		sink->options.lines = true;
-		return true;
-	case OPTION_RAW:
-		sink->options.raw = true;
-		return true;
-	}
-	return false;
-}
-
 bool sink_is_stdout(const struct sink *sink)
 {
 	return !strcmp(sink->path, "-") || !strcmp(sink->path, "/dev/stdout");
 }
 
-void sink_open(struct sink *sink)
-{
-	if (sink_is_stdout(sink))
-		cmd_check(outfile_open_fd(&sink->file, STDOUT_FILENO, "standard output"));
-	else
-		cmd_check(outfile_open(&sink->file, sink->path, 0600));
-	if (isatty(sink->file.fd))
-		cmd_fail("a trace is binary, and is not written to a terminal (give -o FILE)");
-}
-
-static void warn(const char *message)
-{
-	cmd_note("%s", message);
-}
-
-bool sink_write(struct sink *sink, const void *data, size_t size)
+int sink_open(struct sink *sink)
 {
 	int err;
 
-	sink->options.warn = warn;
-	if (!sink->writer)
-		cmd_check(trace_writer_open(&sink->writer, sink->file.fd, sink->file.path,
-					    &sink->options));
+	if (sink_is_stdout(sink))
+		err = outfile_open_fd(&sink->file, STDOUT_FILENO, "standard output");
+	else
+		err = outfile_open(&sink->file, sink->path, 0600);
+	if (!err && isatty(sink->file.fd))
+		return error_set(EINVAL, "a trace is binary, and is not written to a terminal (give -o FILE)");
+	return err;
+}
+
+int sink_write(struct sink *sink, const void *data, size_t size)
+{
+	int err;
+
+	if (!sink->writer) {
+		err = trace_writer_open(&sink->writer, sink->file.fd, sink->file.path,
+					&sink->options);
+		if (err)
+			return err;
+	}
 	err = trace_writer_write(sink->writer, data, size);
-	/* The run has begun, so it goes on even if its file cannot have the name. */
+	/* The run has begun, so it goes on even if its file cannot be given the name. */
 	if ((!err || sink_size(sink)) && outfile_place(&sink->file, OUTFILE_BACK_UP))
-		warn(error_text());
-	if (err && err != -EPIPE)
-		cmd_fail("%s: %s%s", sink->file.path, strerror(-err),
-			 sink_size(sink) ? "; the trace is incomplete" : "");
-	return !err;
+		warn_format(sink->options.warn, "%s", error_text());
+	if (err)
+		return error_set(-err, "%s: %s%s", sink->file.path, strerror(-err),
+				 sink_size(sink) ? "; the trace is incomplete" : "");
+	return 0;
 }
 
 uint64_t sink_size(const struct sink *sink)
@@ -104,7 +64,7 @@ int sink_finish(struct sink *sink, struct trace_books *books)
 	if (found < 0)
 		return found;
 	if (found)
-		warn(error_text());
+		warn_format(sink->options.warn, "%s", error_text());
 	if (err)
 		return error_set(-err, "%s", failure);
 	return sink->finished_path ? outfile_rename(&sink->file, sink->finished_path) : 0;

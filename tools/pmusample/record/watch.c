@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <stdnoreturn.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
@@ -25,30 +26,6 @@ static int signal_fd;
 static volatile sig_atomic_t signalled;
 static volatile pid_t child;
 
-const struct cmd_option watch_options[] = {
-	{ 'd', "duration", "SECONDS", "stop after this long, like 5 or 200ms" },
-	{}
-};
-
-bool watch_option(struct watch *watch, int key)
-{
-	if (key != 'd')
-		return false;
-	watch->duration = cmd_duration_argument(NSEC_PER_SEC);
-	if (!watch->duration || watch->duration > INT64_MAX)
-		cmd_bad_argument("%s is out of range", optarg);
-	return true;
-}
-
-void watch_foresee_command(int argc, char **argv)
-{
-	while (cmd_next_option(argc, argv))
-		;
-	if (optind < argc)
-		cmd_failure_status = EXIT_TOOL_FAILED;
-	optind = 0;
-}
-
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	static uint64_t first;
@@ -68,13 +45,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	errno = saved;
 }
 
-static void catch_signals(void)
+static int catch_signals(void)
 {
 	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
 
 	signal_fd = eventfd(0, EFD_CLOEXEC);
 	if (signal_fd < 0)
-		cmd_fail("eventfd: %m");
+		return error_set(errno, "eventfd: %m");
 	sigfillset(&action.sa_mask);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
@@ -85,21 +62,23 @@ static void catch_signals(void)
 	/* Let write(2) fail, so that the command is not left behind. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	return 0;
 }
 
+/* Its own exit statuses go unread: the parent has ended, or learns the errno from @gate. */
 static noreturn void run_child(char **command, int gate, bool divert)
 {
 	int error;
 
 	/* End of file: the tool has failed, and the command must not start. */
 	if (read(gate, &error, 1) != 1)
-		_exit(EXIT_TOOL_FAILED);
+		_exit(EXIT_FAILURE);
 	if (divert)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(command[0], command);
 	error = errno;
 	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
-	_exit(EXIT_CANNOT_RUN);
+	_exit(EXIT_FAILURE);
 }
 
 static void end_child(void)
@@ -117,16 +96,16 @@ static void add_target(struct watch *watch, int id, bool process)
 	watch->ids[watch->targets++] = id;
 }
 
-static void fork_command(struct watch *watch, bool divert)
+static int fork_command(struct watch *watch, bool divert)
 {
 	int ends[2];
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		cmd_fail("socketpair: %m");
+		return error_set(errno, "socketpair: %m");
 	pid = fork();
 	if (pid < 0)
-		cmd_fail("fork: %m");
+		return error_set(errno, "fork: %m");
 	close(ends[!!pid]);
 	if (!pid)
 		run_child(watch->command, ends[1], divert);
@@ -135,41 +114,45 @@ static void fork_command(struct watch *watch, bool divert)
 	atexit(end_child);
 	add_target(watch, pid, true);
 	if (watch->fds[FD_TARGETS].fd < 0)
-		cmd_fail("pidfd_open: %m");
+		return error_set(errno, "pidfd_open: %m");
+	return 0;
 }
 
-void watch_prepare(struct watch *watch, char **command, struct plan *plan, bool divert)
+int watch_prepare(struct watch *watch, char **command, struct plan *plan, bool divert)
 {
 	const struct action *action = &plan->action;
+	int err;
 
 	if (command && command[0]) {
 		watch->command = command;
-		fork_command(watch, divert);
+		err = fork_command(watch, divert);
+		if (err)
+			return err;
 		plan_follow(plan, child);
 	} else {
 		for (unsigned int i = 0; i < action->id_count; i++)
 			add_target(watch, (int)action->ids[i],
 				   action->filter == PMUSAMPLE_FILTER_PROCESS);
 	}
-	catch_signals();
+	err = catch_signals();
 	watch->fds[FD_SIGNAL] = (struct pollfd){ signal_fd, POLLIN };
+	return err;
 }
 
-void watch_begin(struct watch *watch)
+int watch_begin(struct watch *watch)
 {
 	int error;
 
 	watch->began = monotonic_now();
 	if (!watch->command)
-		return;
+		return 0;
 	send(watch->gate, "", 1, MSG_NOSIGNAL);
-	if (read(watch->gate, &error, sizeof(error)) == sizeof(error)) {
-		cmd_failure_status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-		cmd_fail("cannot run %s: %s", watch->command[0],
-			 error == ENOENT && !strchr(watch->command[0], '/') ? "command not found" :
-									      strerror(error));
-	}
+	if (read(watch->gate, &error, sizeof(error)) == sizeof(error))
+		return error_set(error, "cannot run %s: %s", watch->command[0],
+				 error == ENOENT && !strchr(watch->command[0], '/') ?
+				 "command not found" : strerror(error));
 	close(watch->gate);
+	return 0;
 }
 
 static void drop_ended_targets(struct watch *watch)
@@ -198,7 +181,7 @@ static uint64_t next_check(const struct watch *watch, uint64_t now)
 	return when;
 }
 
-bool watch_wait(struct watch *watch, int fd, uint64_t deadline)
+int watch_wait(struct watch *watch, int fd, uint64_t deadline)
 {
 	uint64_t now = monotonic_now(), left;
 	struct timespec timeout;
@@ -212,7 +195,7 @@ bool watch_wait(struct watch *watch, int fd, uint64_t deadline)
 	ready = ppoll(watch->fds, watch->over ? 1 : FD_TARGETS + watch->targets,
 		      deadline == WATCH_NEVER ? NULL : &timeout, NULL);
 	if (ready < 0 && errno != EINTR)
-		cmd_fail("poll: %m");
+		return error_set(errno, "poll: %m");
 	if (ready >= 0 && !watch->over)
 		drop_ended_targets(watch);
 	watch->over |= signalled ||
@@ -220,26 +203,25 @@ bool watch_wait(struct watch *watch, int fd, uint64_t deadline)
 	return ready > 0 && watch->fds[FD_CALLER].revents;
 }
 
-int watch_finish(struct watch *watch, bool failed)
+int watch_end_command(struct watch *watch, struct command_end *end)
 {
 	bool cut_short = watch->targets && !signalled;
 	pid_t pid = child;
-	siginfo_t end = {};
+	siginfo_t info = {};
 
-	if (!watch->command)
-		return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 	if (cut_short)
 		end_child();
-	/* The signal handler must forget its number before it is reaped. */
-	if (waitid(P_PID, pid, &end, WEXITED | WNOWAIT))
-		cmd_fail("wait: %m");
+	/* Clear @child before reaping it, or the handler could signal a reused PID. */
+	if (waitid(P_PID, pid, &info, WEXITED | WNOWAIT))
+		return error_set(errno, "wait: %m");
 	child = 0;
 	waitpid(pid, NULL, 0);
-	if (failed)
-		return EXIT_TOOL_FAILED;
-	if (end.si_code == CLD_EXITED)
-		return end.si_status;
-	return cut_short && end.si_status == SIGTERM ? EXIT_SUCCESS : 128 + end.si_status;
+	if (info.si_code == CLD_EXITED)
+		*end = (struct command_end){ .status = info.si_status };
+	else
+		*end = (struct command_end){ .signal = info.si_status,
+					     .by_watch = cut_short && info.si_status == SIGTERM };
+	return 0;
 }
 
 void watch_disown(void)

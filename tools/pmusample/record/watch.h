@@ -16,33 +16,40 @@ struct watch {
 	bool over;
 
 	char **command;
-	int gate;		/* the command waits on it, and tells of a failed exec */
+	int gate;		/* a socket: the child waits on it, and sends back exec's errno */
 	unsigned int targets;
 	int ids[PMUSAMPLE_MAX_FILTER_IDS];
 	struct pollfd fds[2 + PMUSAMPLE_MAX_FILTER_IDS];
 };
 
-/* The row of -d, for a verb's table. */
-extern const struct cmd_option watch_options[];
-bool watch_option(struct watch *watch, int key);
+/**
+ * struct command_end - how the command ended
+ * @signal: that killed it, or 0 if it exited
+ * @status: its exit status, if it exited
+ * @by_watch: @signal is the SIGTERM that it was sent because the run was over
+ */
+struct command_end {
+	int signal;
+	int status;
+	bool by_watch;
+};
 
-/* Call before any option is handled: with a command, a failure exits with 125. */
-void watch_foresee_command(int argc, char **argv);
+/* On failure these return a negative errno, with error_text(). */
 
 /*
  * Catch signals. If @command has a word, fork it and hold it before its exec,
  * and have @plan follow it. With @divert its output goes to standard error.
  */
-void watch_prepare(struct watch *watch, char **command, struct plan *plan, bool divert);
-/* Start the clock, and let the command go. Exits if it cannot run. */
-void watch_begin(struct watch *watch);
+int watch_prepare(struct watch *watch, char **command, struct plan *plan, bool divert);
+/* Start the clock, and let the command go. An error is that of its exec. */
+int watch_begin(struct watch *watch);
 /*
  * Wait until @fd, if not -1, is readable, or until @deadline, or until the run
- * turns out to be over. Returns whether @fd is readable.
+ * turns out to be over. Returns 1 if @fd is readable, else 0.
  */
-bool watch_wait(struct watch *watch, int fd, uint64_t deadline);
-/* End the command if it still runs, and return the tool's exit status. */
-int watch_finish(struct watch *watch, bool failed);
+int watch_wait(struct watch *watch, int fd, uint64_t deadline);
+/* Terminate the command if it still runs, and reap it. There must be one. */
+int watch_end_command(struct watch *watch, struct command_end *end);
 /* In a forked child: leave the command to the parent. */
 void watch_disown(void);
 

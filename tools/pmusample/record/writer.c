@@ -123,7 +123,7 @@ static int count(struct trace_writer *writer, struct trace_books *books)
 	if (!result)
 		while ((result = decoder_next(&decoder, &record)) > 0)
 			;
-	*books = *ledger_books(&decoder.ledger);
+	*books = *counted_books_sum(&decoder.books);
 	decoder_free(&decoder);
 	source_close(&source);
 	return result ? error_set(-result, "%s: %s", writer->name, error_text()) : 0;

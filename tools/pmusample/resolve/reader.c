@@ -59,7 +59,7 @@ static int look_ahead(struct trace_reader *reader)
 		else if (record && !trailer_load(&loader, record))
 			reader->error = -EBADMSG;
 		symbols->live = reader->source.kind == SOURCE_PIPE && symbols->same_boot &&
-				decoder.latest > opened && !decoder.ledger.books.complete;
+				decoder.latest > opened && !decoder.books.sum.complete;
 		if (symbols->live || reader->error)
 			break;
 	}
@@ -217,7 +217,7 @@ static int finish(struct trace_reader *reader, int result)
 {
 	if (!result && reader->error)
 		result = error_set(EBADMSG, "the names at its end are damaged");
-	if (!result && reader->decoder.ledger.books.complete &&
+	if (!result && reader->decoder.books.sum.complete &&
 	    (reader->in_trailer || reader->decoder.cut))
 		warn_format(reader->resolver.symbols.options.warn,
 			    "%s: the names at its end are incomplete", reader->name);
@@ -265,7 +265,7 @@ const struct trace_config *trace_reader_config(const struct trace_reader *reader
 
 const struct trace_books *trace_reader_books(struct trace_reader *reader)
 {
-	return ledger_books(&reader->decoder.ledger);
+	return counted_books_sum(&reader->decoder.books);
 }
 
 double trace_reader_progress(const struct trace_reader *reader)

@@ -92,7 +92,8 @@ bool trailer_load(struct trailer_loader *loader, const struct pmusample_record *
 	case TRAILER_UNWIND:
 		return load_unwind(loader, (const void *)record);
 	case TRAILER_RULE:
-		append(&loader->rules, pool_copy(&loader->symbols->pool, rule, unwind_rule_size(rule)));
+		append(&loader->rules,
+		       pool_copy(&loader->symbols->pool, rule, unwind_rule_size(rule)));
 		break;
 	case TRAILER_CGROUP:
 		cgroup_add(loader->symbols, cgroup->id, (const char *)(cgroup + 1));

@@ -235,8 +235,8 @@ static void name_location(struct symbols *symbols, struct location *location)
 					      symbol->name, symbol->start, &fresh);
 		location->frame.offset = position - symbol->start;
 		if (fresh)
-			trailer_put_symbol(&symbols->trailer, image->number, symbol->start, symbol->end,
-					   symbol->name, symbol->module);
+			trailer_put_symbol(&symbols->trailer, image->number, symbol->start,
+					   symbol->end, symbol->name, symbol->module);
 	} else {
 		location->function = get_function(symbols, &image->file, NULL, 0, NULL);
 	}

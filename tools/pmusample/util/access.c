@@ -44,9 +44,9 @@ uid_t sudo_user(void)
 
 static int become(uid_t user, gid_t group)
 {
-	const struct passwd *account = getpwuid(user);
+	const struct passwd *entry = getpwuid(user);
 
-	return (account ? initgroups(account->pw_name, group) : setgroups(1, &group)) ?:
+	return (entry ? initgroups(entry->pw_name, group) : setgroups(1, &group)) ?:
 	       setegid(group) ?: seteuid(user);
 }
 

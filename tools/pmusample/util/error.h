@@ -9,6 +9,8 @@
 #include "util/util.h"
 
 #define ERROR_TEXT_SIZE	2048
+/* Above every errno: the options are at fault, which cmd/ reports as a usage error. */
+#define EUSAGE		4096
 
 /* Each thread has its own text. */
 void error_format(const char *format, ...) PRINTF_LIKE(1);

@@ -4,7 +4,8 @@
 #include "analysis/output/screen.h"
 #include "analysis/record/feed.h"
 #include "cmd/input.h"
-#include "record/watch.h"
+#include "cmd/plan_options.h"
+#include "cmd/watch.h"
 #include "util/clock.h"
 #include "util/units.h"
 
@@ -86,7 +87,7 @@ static void plan_the_switch(struct top *top)
 	other->action.samplers = other->action.branch_filter = 0;
 	other->run.ring_size = top->plans[0].run.ring_size;
 	if (!is_wall(&top->plans[0]))
-		plan_add_events(other, "wall");
+		cmd_check(plan_add_events(other, "wall", cmd_warn));
 }
 
 static void draw(const struct top *top)
@@ -123,7 +124,7 @@ static void handle_key(struct top *top, int key)
 		feed_stop(&top->feed);
 		top->switched = !top->switched;
 		top->paused = false;
-		feed_start(&top->feed, &top->plans[top->switched]);
+		cmd_check(feed_start(&top->feed, &top->plans[top->switched], cmd_warn));
 		break;
 	}
 }
@@ -160,8 +161,10 @@ static int loop(struct top *top)
 	while (!result && !top->quit) {
 		uint64_t due = feed->began + top->interval;
 
-		watch_wait(&top->watch, feed->control.device,
-			   top->plain ? due : MIN(due, monotonic_now() + KEY_LATENCY));
+		result = watch_wait(&top->watch, feed->control.device,
+				    top->plain ? due : MIN(due, monotonic_now() + KEY_LATENCY));
+		if (result < 0)
+			return result;
 		if (top->watch.over)
 			return turn(top, true);
 		result = feed_read(feed, monotonic_now() + KEY_LATENCY);
@@ -193,9 +196,9 @@ static int top_run(int argc, char **argv)
 	warnings = g_ptr_array_new();
 	parse_options(&top, argc, argv);
 	plan_the_switch(&top);
-	watch_prepare(&top.watch, argv + optind, &top.plans[0], false);
-	feed_start(&top.feed, &top.plans[0]);
-	watch_begin(&top.watch);
+	cmd_check(watch_prepare(&top.watch, argv + optind, &top.plans[0], false));
+	cmd_check(feed_start(&top.feed, &top.plans[0], cmd_warn));
+	cmd_watch_begin(&top.watch);
 	top.plain = top.plain || !screen_open();
 	if (!top.limit_given)
 		top.feed.style.limit = top.plain ? PLAIN_ROWS : SCREEN_ROWS;
@@ -206,7 +209,7 @@ static int top_run(int argc, char **argv)
 	cmd_check(result);
 	tell_at_the_end(&top);
 	feed_stop(&top.feed);
-	return watch_finish(&top.watch, false);
+	return cmd_watch_finish(&top.watch, false);
 }
 
 const struct verb top_verb = {

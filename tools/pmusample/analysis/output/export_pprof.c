@@ -6,6 +6,7 @@
 #include "analysis/output/export.h"
 #include "analysis/output/protobuf.h"
 #include "analysis/output/report.h"
+#include "analysis/profile/events.h"
 #include "format/triggers.h"
 #include "util/text.h"
 #include "util/util.h"
@@ -178,7 +179,7 @@ static void add_types(struct pprof *pprof, const struct pmusample_trigger_record
 {
 	const struct profile_totals *totals = &pprof->profile->totals[trigger->id];
 	bool is_time = trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS;
-	bool is_timed = is_time || (trigger->frequency && trace_event_is_cycles(trigger->name));
+	bool is_timed = is_time || (trigger->frequency && event_name_is_cycles(trigger->name));
 	uint64_t period = trigger->period;
 
 	/* A wait's period is only its threshold: every nanosecond of a longer wait is counted. */

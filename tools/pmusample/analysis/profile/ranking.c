@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/profile/events.h"
 #include "analysis/profile/ranking.h"
 #include "format/triggers.h"
 
@@ -186,11 +187,11 @@ double ranking_row_ipc(const struct ranking *ranking, const struct ranking_row *
 	unsigned int present = ranking->totals.counters;
 
 	for (unsigned int i = 0; i < config->counter_count; i++) {
-		if (!(present >> i & 1) || !trace_event_is_instructions(counters[i].name))
+		if (!(present >> i & 1) || !event_name_is_instructions(counters[i].name))
 			continue;
 		/* The two must cover the same modes. */
 		for (unsigned int c = 0; c < config->counter_count; c++)
-			if (row->counters[c] && trace_event_is_cycles(counters[c].name) &&
+			if (row->counters[c] && event_name_is_cycles(counters[c].name) &&
 			    counters[c].record.flags == counters[i].record.flags)
 				return (double)row->counters[i] / (double)row->counters[c];
 	}

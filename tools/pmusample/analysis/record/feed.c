@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <sys/ioctl.h>
+#include <poll.h>
 
 #include "analysis/record/feed.h"
-#include "record/watch.h"
 #include "util/clock.h"
 #include "util/error.h"
 #include "util/units.h"
@@ -43,17 +42,19 @@ static void end_interval(struct feed *feed, bool end_stream)
 		g_clear_pointer(&feed->reader, trace_reader_close);
 }
 
-void feed_start(struct feed *feed, const struct plan *plan)
+int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
 {
 	g_autofree struct plan *copy = g_memdup2(plan, sizeof(*plan));
+	int err = control_open(&feed->control, NULL, CONTROL_PRIVATE) ?:
+		  plan_start(copy, &feed->control, warn);
 
-	cmd_check(control_open(&feed->control, NULL, CONTROL_PRIVATE));
-	plan_start(copy, &feed->control);
+	if (err)
+		return err;
 	feed->began = monotonic_now();
-	cmd_check(begin_interval(feed));
 	feed->heading = g_string_new("pmusample top: collecting samples");
 	for (unsigned int page = 0; page < PAGES; page++)
 		feed->pages[page] = g_string_new(NULL);
+	return begin_interval(feed);
 }
 
 void feed_stop(struct feed *feed)
@@ -91,10 +92,8 @@ int feed_read(struct feed *feed, uint64_t deadline)
 static int end_stream(struct feed *feed, bool last)
 {
 	struct pollfd device = { .fd = feed->control.device, .events = POLLIN };
-	int result = last ? control_stop(&feed->control) : 0;
+	int result = last ? control_stop(&feed->control) : control_rotate(&feed->control);
 
-	if (!last && ioctl(device.fd, PMUSAMPLE_IOC_ROTATE))
-		result = error_set(errno, "%s: %m", PMUSAMPLE_DEVICE);
 	if (result)
 		return result;
 	while ((result = take_event(feed)) > 0 || result == -EAGAIN)

@@ -38,12 +38,11 @@ struct feed {
 	uint64_t lost, throttled;
 };
 
-/* Exits on failure. */
-void feed_start(struct feed *feed, const struct plan *plan);
+/* An int is 0, or a negative errno with error_text(). */
+
+/* @warn is for the plan's warnings. Those about names go to @options.warn. */
+int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn);
 void feed_stop(struct feed *feed);
-
-/* These return 0, or a negative errno with error_text(). */
-
 /* Take what has come, but return by about @deadline. */
 int feed_read(struct feed *feed, uint64_t deadline);
 /* End the interval, and with @last the run, and write the heading and perhaps the pages. */

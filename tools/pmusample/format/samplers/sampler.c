@@ -28,7 +28,8 @@ void field_int(const struct section_printer *printer, const struct section_field
 {
 	unsigned int unused = 64 - 8 * field->size;
 
-	fields_int(printer->fields, field->key, (int64_t)(field_value(field, data) << unused) >> unused);
+	fields_int(printer->fields, field->key,
+		   (int64_t)(field_value(field, data) << unused) >> unused);
 }
 
 void field_hex(const struct section_printer *printer, const struct section_field *field,
@@ -52,7 +53,8 @@ void field_nonzero(const struct section_printer *printer, const struct section_f
 void field_time(const struct section_printer *printer, const struct section_field *field,
 		const void *data)
 {
-	fields_int(printer->fields, field->key, trace_time(printer->config, field_value(field, data)));
+	fields_int(printer->fields, field->key,
+		   trace_time(printer->config, field_value(field, data)));
 }
 
 void section_print_fields(const struct section_printer *printer, const struct section_field *field,

@@ -22,7 +22,8 @@ static const struct section_field fields[] = {
 	{ "run_time", AT(run_time), field_uint, PMUSAMPLE_SCHED_HAS_RUN_TIME },
 	{ "queue_time", AT(queue_time), field_uint, PMUSAMPLE_SCHED_HAS_QUEUE_TIME },
 	{ "voluntary_switches", AT(voluntary_switches), field_uint, PMUSAMPLE_SCHED_HAS_SWITCHES },
-	{ "involuntary_switches", AT(involuntary_switches), field_uint, PMUSAMPLE_SCHED_HAS_SWITCHES },
+	{ "involuntary_switches", AT(involuntary_switches), field_uint,
+	  PMUSAMPLE_SCHED_HAS_SWITCHES },
 	{}
 };
 

@@ -15,13 +15,15 @@ static void put_state(const struct section_printer *printer, const struct sectio
 static void put_kernel(const struct section_printer *printer, const struct section_field *field,
 		       const void *data)
 {
-	fields_bool(printer->fields, field->key, field_value(field, data) & PMUSAMPLE_THREAD_IS_KERNEL);
+	fields_bool(printer->fields, field->key,
+		    field_value(field, data) & PMUSAMPLE_THREAD_IS_KERNEL);
 }
 
 static void put_idle(const struct section_printer *printer, const struct section_field *field,
 		     const void *data)
 {
-	fields_bool(printer->fields, field->key, field_value(field, data) & PMUSAMPLE_THREAD_IS_IDLE);
+	fields_bool(printer->fields, field->key,
+		    field_value(field, data) & PMUSAMPLE_THREAD_IS_IDLE);
 }
 
 /* The section's own copy can be torn by a rename. The reader has corrected that. */

@@ -156,7 +156,8 @@ static bool build(struct builder *builder, Dwarf_Frame *frame, uint64_t address)
 	return !builder->failed;
 }
 
-bool cfi_compile(Dwarf_Frame *frame, unsigned int machine, uint64_t address, struct unwind_rule *rule)
+bool cfi_compile(Dwarf_Frame *frame, unsigned int machine, uint64_t address,
+		 struct unwind_rule *rule)
 {
 	return build(&(struct builder){ rule, machine }, frame, address);
 }

@@ -12,6 +12,7 @@
  * @frame is the row for @address, and @machine its file's e_machine. @rule has room
  * for UNWIND_MAX_OPS. Returns false if a rule cannot express the row.
  */
-bool cfi_compile(Dwarf_Frame *frame, unsigned int machine, uint64_t address, struct unwind_rule *rule);
+bool cfi_compile(Dwarf_Frame *frame, unsigned int machine, uint64_t address,
+		 struct unwind_rule *rule);
 
 #endif
