@@ -80,7 +80,7 @@ static void set_cgroup(struct action *action)
 	snprintf(action->cgroup, sizeof(action->cgroup), "/%s", path + strspn(path, "/"));
 }
 
-/* The set of the words in optarg, each as the bit of its index. */
+/* Parse the list in optarg into a set, with a bit for each word's index in @words. */
 static uint64_t choose_set(const char *kind, const char *const *words, unsigned int count)
 {
 	char *rest = optarg, *word;
@@ -99,7 +99,7 @@ static void name_samplers(struct plan *plan)
 
 	for (unsigned int type = 1; type < ARRAY_SIZE(names); type++)
 		names[type] = sampler_name(type);
-	/* As the JSON spells them. */
+	/* Accept the JSON's spelling too, as in thread_counters. */
 	for (char *at = optarg; (at = strchr(at, '_'));)
 		*at = '-';
 	plan->action.samplers |= choose_set("sampler", names, ARRAY_SIZE(names)) & ~1ULL;

@@ -17,7 +17,7 @@
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
 
-/* The keys of options with no letter start here, and those of shared ones after. */
+/* Options with no letter have keys from here: a verb's own, and those in shared groups. */
 #define OPTION_LONG		0x100
 #define OPTION_SHARED		0x200
 
@@ -66,7 +66,7 @@ extern const struct verb *cmd_verb;
 int cmd_next_option(int argc, char **argv);
 void cmd_print_help(const struct verb *verb);
 
-/* Insist on one operand, called @what, and make it the current argument. */
+/* Require exactly one operand, called @what in messages, and put it in optarg. */
 void cmd_sole_operand(int argc, char **argv, const char *what);
 
 /* The current option's argument; see util/units.h. A bad one is a usage error. */
@@ -75,7 +75,10 @@ uint64_t cmd_size_argument(uint64_t min, uint64_t max);
 uint64_t cmd_duration_argument(uint64_t bare);
 noreturn void cmd_bad_argument(const char *format, ...) PRINTF_LIKE(1);
 
-/* The index of @word in @words, in any case. Else a usage error about the @kind of word. */
+/*
+ * The index of @word in @words, ignoring case. An unknown one is a usage error that names
+ * its @kind.
+ */
 unsigned int cmd_choose(const char *kind, const char *word, const char *const *words,
 			unsigned int count);
 

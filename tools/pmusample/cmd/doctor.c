@@ -99,7 +99,7 @@ static void check_pmu(struct control *control)
 		find(LIMITED, "PMU", "%s", error_text());
 }
 
-/* With the capability in hand, only a security module can refuse a request for information. */
+/* The caller has the capability, so EACCES can only come from a security module. */
 static bool check_policy(struct control *control)
 {
 	struct module_info info;
@@ -163,7 +163,7 @@ static bool switched_off(const char *path)
 	return !file_read_line(line, sizeof(line), "%s", path) && line[0] == '0';
 }
 
-/* The module's kprobe then registers, and never fires. On x86 it goes through ftrace. */
+/* With kprobes off, the module's kprobe registers but never fires. On x86 it needs ftrace too. */
 static void check_kprobes(void)
 {
 	const char *off = switched_off(KPROBES_ENABLED) ? KPROBES_ENABLED :

@@ -87,7 +87,7 @@ bool input_next(struct input *input, struct trace_event *event)
 	return false;
 }
 
-static void tell_books(const char *name, const struct pmusample_books *books)
+static void note_books(const char *name, const struct pmusample_books *books)
 {
 	for (unsigned int reason = 0; reason < PMUSAMPLE_LOST_SLOTS; reason++)
 		if (books->lost[reason])
@@ -111,14 +111,14 @@ int input_close(struct input *input)
 	struct trace_event event;
 
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)
-		tell_books(config->triggers[id].name, &books->triggers[id]);
+		note_books(config->triggers[id].name, &books->triggers[id]);
 	if (books->lifecycle_lost)
 		cmd_note("%s records of threads and maps were lost, so some names are unknown",
 			 format_count(books->lifecycle_lost).text);
 	if (config->header.record.flags & PMUSAMPLE_HEADER_NO_NEW_MAPS)
 		cmd_note("the kernel had no kprobes, so names are limited to maps present at the start");
 
-	/* A reader that has failed says why again. */
+	/* Calling a failed reader again restores its error_text(). */
 	if (input->result < 0 && trace_reader_next(input->reader, &event) < 0)
 		cmd_note("%s", error_text());
 	if (!books->complete && !interrupted)

@@ -28,8 +28,8 @@ void input_open(struct input *input);
 bool input_next(struct input *input, struct trace_event *event);
 
 /*
- * Tell of loss, throttling, counters in error, a missing summary and damage, and
- * close the reader. Returns the exit status: a failure for damage alone.
+ * Warn of loss, throttling, counters in error, a missing summary and damage, and close the
+ * reader. Returns the exit status, which is a failure only for damage.
  */
 int input_close(struct input *input);
 

@@ -103,8 +103,8 @@ static void fail_for_lack_of_match(const struct listing *listing)
 }
 
 /*
- * A counter that others hold for now is still there. Tracepoints are not tried:
- * each would cost the machine two grace periods.
+ * An event counts as available even if others hold the counters now. Tracepoints are not
+ * tried, because each try would cost two RCU grace periods.
  */
 static bool opens(struct listing *listing, const char *name)
 {

@@ -54,7 +54,7 @@ static int run_stop(int argc, char **argv)
 	plan_connect(argc, argv, &control);
 	cmd_check(control_get_session(&control, &before));
 	cmd_check(control_stop(&control));
-	/* Whoever reads with cat hears of loss nowhere else. */
+	/* A user who reads the device with cat gets no other warning of loss. */
 	if (before.state == PMUSAMPLE_STATE_RUNNING && !session_books_fetch(&run, &control)) {
 		books_warn(&run, &run.totals);
 		session_books_free(&run);

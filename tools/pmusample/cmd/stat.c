@@ -57,7 +57,7 @@ static bool is_generic(const struct event *event, enum perf_hw_id id)
 	return event->encodings[0].type == PERF_TYPE_HARDWARE && event->encodings[0].config[0] == id;
 }
 
-/* What a count means beside another that was taken in the same mode, or beside the time. */
+/* Print a count's ratio to the elapsed time, or to a related count of the same modes. */
 static void print_ratio(const struct counting *counting, const struct span *span,
 			unsigned int index)
 {

@@ -81,7 +81,7 @@ int control_remove_action(struct control *control, uint32_t id)
 	return call(control, PMUSAMPLE_CMD_ACTION_DEL, PMUSAMPLE_A_ACTION, id);
 }
 
-/* The module's text has no room for the way out. */
+/* Append advice to the module's error, whose own text is too short to hold any. */
 static int advise(int err, const struct event *events, unsigned int count)
 {
 	bool hardware = false;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A session of the module's, over netlink. A function returns 0 or a count, or
- * a negative errno with error_text().
+ * Controls a session of the module over netlink. A function returns 0 or a count, or a
+ * negative errno with error_text().
  */
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
@@ -77,7 +77,7 @@ int control_remove_action(struct control *control, uint32_t id);
 /* Returns its id. */
 int control_add_trigger(struct control *control, const struct trigger *trigger);
 int control_remove_trigger(struct control *control, uint32_t id);
-/* Whether an event opens here, as a trigger of a session that has the action. */
+/* Test whether an event opens, by adding and removing a trigger for the existing @action. */
 int control_try_event(struct control *control, const struct event *event, uint32_t action);
 int control_start(struct control *control, const struct run *run);
 int control_stop(struct control *control);
@@ -99,7 +99,7 @@ struct session {
 	uint64_t lifecycle_lost;
 };
 
-/* One counter on one CPU. A matched field that the module does not send is the whole one. */
+/* One counter on one CPU. If the module sends no matched_* value, it equals the unfiltered one. */
 struct count {
 	char name[PMUSAMPLE_EVENT_NAME_SIZE];
 	uint32_t counter;

@@ -29,8 +29,9 @@ static bool precedes(const struct count *a, const struct count *b)
 }
 
 /*
- * Whole CPUs are scaled one by one, since a busy and an idle one may have different shares.
- * Tasks are scaled once, since they may visit a CPU too briefly for every counter's turn.
+ * Without a filter each CPU is scaled separately, since a busy and an idle one may have
+ * different shares. With a filter the sum is scaled once, since a task may run on a CPU
+ * too briefly for every counter to get a turn.
  */
 struct estimate estimate_count(unsigned int counter, bool filtered,
 			       const struct count *before, int before_length,

@@ -103,7 +103,7 @@ bool event_machine_is_hybrid(void)
 	return !pmu_find_cores(&pmus) && pmus.count > 1;
 }
 
-/* A name was not found. If it may be a vendor's and there are none here, say so too. */
+/* A name was not found. If vendor event names are unavailable here, add the reason to the error. */
 static int mention_vendor_absence(int err)
 {
 	const char *absence = vendor_absence();
@@ -184,7 +184,7 @@ static int from_vendor(struct parser *parser, const struct pmu *pmu, char *name,
 	return 1;
 }
 
-/* Keep the PMUs for which a source knows the name. Returns their number. */
+/* Keep only the PMUs for which @source knows the name. Returns how many are left. */
 static int select_event(struct parser *parser, name_source *source, char *name)
 {
 	struct event *event = parser->event;
@@ -208,7 +208,10 @@ static int select_event(struct parser *parser, name_source *source, char *name)
 	return (int)kept;
 }
 
-/* The same. With no PMU in sysfs the name is still encoded, and the module decides. */
+/*
+ * As select_event(). With no PMU in sysfs, encode the name as a raw event and let the
+ * module decide.
+ */
 static int select_or_leave_raw(struct parser *parser, name_source *source, char *name)
 {
 	if (parser->pmus.count)
@@ -279,7 +282,10 @@ static int resolve_name(struct parser *parser, char *name)
 	return found < 0 ? found : found ? 0 : unknown_event(name);
 }
 
-/* What stands before the terms. "cpu" is every core PMU, whatever it is called here. */
+/*
+ * Resolve the PMU or event before the first slash. "cpu" means every core PMU, whatever
+ * sysfs calls it.
+ */
 static int resolve_head(struct parser *parser, char *name)
 {
 	struct pmus *pmus = &parser->pmus;
@@ -317,9 +323,10 @@ static bool is_generic_pmu_event(char *name)
 }
 
 /*
- * cpu_atom/cycles/ is the generic event on that PMU's CPUs, even if sysfs has a code for
- * the name: the module knows cycles, and so its least period, only in the generic form.
- * Further terms can change only a code.
+ * cpu_atom/cycles/ becomes the generic event on that PMU's CPUs, even if sysfs has a code
+ * for the name. The module recognises cycles, and so applies its minimum period, only in
+ * the generic form. With further terms the code from sysfs is kept, since terms can only
+ * modify a code.
  */
 static int finish_generic_term(struct parser *parser)
 {

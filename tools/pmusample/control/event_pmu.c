@@ -15,7 +15,7 @@
 
 const char *event_sysfs = "/sys";
 
-/* A dot marks "..", or a file about an event, like its scale. */
+/* Skip ".", ".." and an event's attribute files, such as NAME.scale. */
 static int has_no_dot(const struct dirent *entry)
 {
 	return !strchr(entry->d_name, '.');

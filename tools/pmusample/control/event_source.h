@@ -7,7 +7,7 @@
 
 #include "control/event.h"
 
-/* A name in any case. If it is known, its case is put right in place. */
+/* Looks @name up without regard to case, and corrects its case in place. */
 bool generic_find(char *name, uint32_t *kind, struct encoding *encoding);
 void generic_for_each(enum event_class class, event_visitor *visit, void *data);
 
@@ -24,7 +24,7 @@ struct pmus {
 
 int pmu_find_cores(struct pmus *pmus);
 bool pmu_exists(const char *name);
-/* Each returns 1 if the PMU knows the name, whose case it puts right, else 0 or an error. */
+/* Each returns 1 if the PMU knows @name, and corrects its case; else 0 or an error. */
 int pmu_apply_event(const struct pmu *pmu, char *name, struct encoding *encoding);
 int pmu_apply_field(const struct pmu *pmu, char *name, const char *value,
 		    struct encoding *encoding);

@@ -88,7 +88,7 @@ static bool said(const char *output, int error)
 	return strstr(output, strerror(error));
 }
 
-/* modprobe's status is 1 for every failure: only its words tell them apart. */
+/* modprobe exits with 1 for every failure, so its message has to be parsed. */
 static int explain_modprobe(char *output)
 {
 	struct utsname system;
@@ -112,7 +112,7 @@ static int explain_modprobe(char *output)
 	return error_set(ENOENT, "the module is not loaded: %s (see dmesg)", output);
 }
 
-/* The kernel has just tried by itself, but it keeps the reason of a failure. */
+/* The kernel has just tried to autoload it, but does not say why that failed. modprobe does. */
 int module_load(void)
 {
 	char output[1024];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Why the module cannot be had. Each error names the cause and the next step. */
+/* Loading the module, and checking the right to use it. Errors name the cause and the remedy. */
 #ifndef CONTROL_MODULE_H
 #define CONTROL_MODULE_H
 

@@ -22,7 +22,7 @@ struct reply {
 
 typedef int reply_handler(const struct reply *reply, void *data);
 
-/* Opens the socket and finds the family, which has the kernel try to load the module. */
+/* Opens the socket and looks up the family, which makes the kernel try to load the module. */
 int netlink_connect(struct control *control);
 
 /* Begins a request about the control's session. */

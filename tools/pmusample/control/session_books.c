@@ -71,7 +71,7 @@ bool session_books_rates(const struct session_books *run, const struct trigger *
 		rates->asked = (double)event->frequency;
 	else if (event->period && event->unit == PMUSAMPLE_UNIT_NANOSECONDS)
 		rates->asked = NSEC_PER_SEC / (double)event->period;
-	else	/* the rate at which it fired while it could */
+	else	/* its rate while it was not throttled */
 		rates->asked = seconds > throttled ? fired / (seconds - throttled) : rates->reached;
 	/* wall fires for each thread, but its rate is that of its passes. */
 	if (trigger_kind(event->kind)->passes)

@@ -29,7 +29,7 @@ struct session_books {
 int session_books_fetch(struct session_books *run, struct control *control);
 void session_books_free(struct session_books *run);
 
-/* In Hz, on each of the CPUs where a trigger was throttled. */
+/* A trigger's rate in Hz, averaged over the CPUs on which it was throttled. */
 struct rates {
 	double asked;
 	double reached;

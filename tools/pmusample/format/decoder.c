@@ -13,7 +13,7 @@
 #define MAX_CPUS	(UINT16_MAX + 1)
 #define MAX_LONG_RECORD	(256 << 20)
 
-/* The last full sample of a thread and a wall trigger. */
+/* The last full sample of a thread under one trigger, for REPEAT records to refer to. */
 struct last_sample {
 	struct pmusample_sample_record *record;
 	struct last_sample *next;
@@ -24,7 +24,10 @@ static int damaged(const struct decoder *decoder, const char *problem)
 	return error_set(EBADMSG, "damaged at byte %llu: %s", (__u64)decoder->offset, problem);
 }
 
-/* Returns 1 once @size bytes are at hand. The buffer grows only as bytes really come. */
+/*
+ * Returns 1 once @size bytes are buffered. The buffer grows only as data arrives, so a
+ * false length costs no memory.
+ */
 static int fill(struct decoder *decoder, size_t size)
 {
 	while (decoder->end - decoder->start < size) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Cuts a stream into records, checks them, and keeps its configuration and its books. */
+/* Splits a stream into records, checks them, and keeps its configuration and its books. */
 #ifndef FORMAT_DECODER_H
 #define FORMAT_DECODER_H
 
@@ -12,11 +12,11 @@
 /**
  * struct decoder - start it as all zero, with @source and perhaps @skim
  * @source: where the bytes come from
- * @skim: pass over samples and the books, to see quickly what lies ahead
+ * @skim: skip samples and keep no books, for a quick first pass
  * @config: as read so far
  * @books: likewise
- * @latest: the time of the last record, even of one passed over
- * @cut: at the end: bytes of a last record that is not whole
+ * @latest: the time of the last record, even of one that was skipped
+ * @cut: at the end of the input, the bytes of a truncated last record
  * @swap: the stream is in the other byte order
  * @sample: after a SAMPLE, that record; after a REPEAT, the one that it repeats
  * @sections: those of @sample
@@ -45,7 +45,7 @@ struct decoder {
 /*
  * Returns 1 with a record of a known type, valid until the next call; 0 at the end
  * of the input; or a negative errno, with an error_text() that does not name the
- * input. While skimming, *@record is NULL for a record that was passed over.
+ * input. While skimming, *@record is NULL for a record that was skipped.
  */
 int decoder_next(struct decoder *decoder, const struct pmusample_record **record);
 void decoder_free(struct decoder *decoder);

@@ -8,8 +8,9 @@
 #include "util/util.h"
 
 /*
- * @fields has the size of each number after the common start, and '.' for eight
- * bytes of text. What follows the last number needs no swapping.
+ * @fields has a digit for each number after the struct pmusample_record, which is its size
+ * in bytes, and '.' for eight bytes of text. What follows the last number needs no
+ * swapping. @strings counts the strings after the structure.
  */
 struct record_layout {
 	size_t size;

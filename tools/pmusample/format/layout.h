@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The shape of each record: that it holds what it claims to, and its byte order. */
+/* Checks that each record's contents fit its length, and converts its byte order. */
 #ifndef FORMAT_LAYOUT_H
 #define FORMAT_LAYOUT_H
 
@@ -11,9 +11,9 @@
 bool layout_knows(unsigned int type);
 
 /*
- * Returns NULL if all of a record can be read, else what is wrong. With @swap, all
- * after its struct pmusample_record is first brought from the other byte order.
- * A sample's sections are put in @sections.
+ * Returns NULL if the whole record is safe to read, else what is wrong with it. With
+ * @swap, everything after its struct pmusample_record is first byte-swapped in place. A
+ * sample's sections are put in @sections.
  */
 const char *layout_check(struct pmusample_record *record, bool swap,
 			 struct trace_sections *sections);

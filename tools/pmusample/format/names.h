@@ -13,11 +13,11 @@ const char *trace_stack_end_name(unsigned int end);	/* "end", "depth", ... */
 const char *trace_machine_name(unsigned int machine);	/* "x86_64", "arm64", "ppc64" */
 const char *trace_register_name(unsigned int machine, unsigned int number);
 
-/* Beyond the stream's states: a CPU's idle task, which to the kernel is always running. */
+/* A state of the tool's own: a CPU's idle task, which the kernel reports as running. */
 #define TRACE_STATE_IDLE	31
 
-/* Beyond enum pmusample_stack_end: why unwinding a stackcopy ended. */
+/* The tool's additions to enum pmusample_stack_end: why unwinding a stackcopy ended. */
 #define TRACE_STACK_COPY	128	/* the copy was too short */
-#define TRACE_STACK_NO_CFI	129	/* nothing tells how to unwind this code */
+#define TRACE_STACK_NO_CFI	129	/* this code has no unwind information */
 
 #endif

@@ -25,9 +25,9 @@ enum unwind_code {
 	UNWIND_AND,
 	UNWIND_SHIFT_LEFT,
 	UNWIND_AT_LEAST,
-	UNWIND_SET_CFA,		/* pop it */
-	UNWIND_SET,		/* pop the caller's register */
-	UNWIND_RESTORE,		/* pop the address at which that is saved */
+	UNWIND_SET_CFA,		/* pop the canonical frame address */
+	UNWIND_SET,		/* pop a value into the caller's register */
+	UNWIND_RESTORE,		/* pop an address, and load the caller's register from it */
 };
 
 struct unwind_op {

@@ -96,7 +96,7 @@ static ssize_t read_raw(struct source *source, void *data, size_t size)
 	return got < 0 ? error_set(errno, "%m") : got;
 }
 
-/* A frame, or a skippable one, with which parallel compressors begin. */
+/* The magic of a zstd frame, or of the skippable frame with which pzstd begins. */
 static bool is_zstd(const char *start)
 {
 	return !memcmp(start, "\x28\xb5\x2f\xfd", MAGIC_SIZE) ||

@@ -31,7 +31,7 @@ struct source {
 int source_open(struct source *source, int fd);
 void source_close(struct source *source);
 
-/* As read(2), with a negative errno. -EAGAIN if the device, or a rewound pipe, is dry. */
+/* As read(2), with a negative errno. -EAGAIN if the device or a rewound pipe has no data yet. */
 ssize_t source_read(struct source *source, void *data, size_t size);
 
 /* Go back to the start. A pipe can do that once, and SOURCE_LIVE never. */

@@ -35,7 +35,10 @@ enum trailer_file_kind {
 	TRAILER_KINDS
 };
 
-/* As in its MAP. For a JIT map, the inode is a PID and the mtime its process's start time. */
+/*
+ * What identifies a file, from its MAP record. For a JIT map, @inode is the PID and @mtime
+ * the process's start time.
+ */
 struct trailer_identity {
 	__u64 device;
 	__u64 inode;
@@ -63,8 +66,9 @@ struct trailer_symbol {
 };
 
 /*
- * One for the function at a position, and one for each inlined there, inward.
- * Strings: the inlined function, or nothing; the source file, or nothing.
+ * A position has one of these for its function, and then one for each function inlined
+ * there, outermost first. Strings: the inlined function, or nothing; the source file, or
+ * nothing.
  */
 struct trailer_line {
 	struct pmusample_record record;

@@ -11,7 +11,7 @@
 
 struct zstd;
 
-/* Bytes still to be taken, or room still to be filled. */
+/* As input, the bytes not yet consumed. As output, the room not yet filled. */
 struct zstd_span {
 	char *data;
 	size_t size;
@@ -24,9 +24,9 @@ struct zstd *zstd_decompressor(void);
 void zstd_free(struct zstd *zstd);
 
 /*
- * Both advance @in and @out, and return a negative errno on failure. Compressing
- * returns 1 until all of @in can be read from the output, which with @end is a
- * whole frame.
+ * Both advance @in and @out, and return a negative errno on failure. zstd_compress()
+ * returns 1 if it must be called again to flush all of @in. With @end it also ends the
+ * frame.
  */
 int zstd_compress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out, bool end);
 int zstd_decompress(struct zstd *zstd, struct zstd_span *in, struct zstd_span *out);

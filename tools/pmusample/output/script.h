@@ -16,9 +16,9 @@ struct script {
 void script_event(struct script *script, const struct trace_event *event);
 void script_summary(struct script *script);
 
-/* For the files of this verb. */
+/* Shared by script.c and script_sample.c. */
 void script_sample(struct script *script, const struct trace_event *event);
-/* A time on CLOCK_MONOTONIC, as one since the run's start. */
+/* Print a time on CLOCK_MONOTONIC, relative to the run's start. */
 void script_time(struct script *script, const char *key, uint64_t time);
 void script_seconds(FILE *out, int64_t time);
 

@@ -16,7 +16,7 @@ struct plan {
 	const char *session;
 	struct action action;
 	bool samplers_named;		/* by -s */
-	uint64_t samplers_added;	/* by -g, -b and their like */
+	uint64_t samplers_added;	/* by -g, -b and similar options */
 	bool all_cpus;
 	struct cpus cpus;
 	const char *period;

@@ -15,7 +15,7 @@
 #include "record/watch.h"
 #include "util/clock.h"
 
-/* sudo and timeout deliver one Ctrl-C twice, so only a later one gives up the file. */
+/* sudo and timeout deliver one Ctrl-C twice, so only a signal this much later kills the tool. */
 #define SECOND_SIGNAL_AFTER	NSEC_PER_SEC
 /* A thread has no pidfd before Linux 6.9. */
 #define THREAD_CHECK_EVERY	(200 * NSEC_PER_MSEC)
@@ -31,7 +31,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	static uint64_t first;
 	int saved = errno;
 
-	/* The terminal has signalled the command already. */
+	/* Forward it, unless it came from the terminal, which has signalled the command too. */
 	if (child && info->si_code != SI_KERNEL)
 		kill(child, number);
 	if (!signalled) {
@@ -55,11 +55,11 @@ static int catch_signals(void)
 	sigfillset(&action.sa_mask);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
-	/* nohup ignores it. */
+	/* Leave SIGHUP ignored under nohup. */
 	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
 	signal(SIGCHLD, SIG_DFL);
-	/* Let write(2) fail, so that the command is not left behind. */
+	/* Have write(2) fail instead of killing the tool, which would leave the command running. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	return 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What ends a run: a signal, its duration, its command, or the last of its targets. */
+/* Waits for the end of a run: a signal, its duration, or the exit of its command or last target. */
 #ifndef RECORD_WATCH_H
 #define RECORD_WATCH_H
 

@@ -75,7 +75,7 @@ void trace_writer_free(struct trace_writer *writer)
 	free(writer);
 }
 
-/* Trouble with the copy must not cost the stream itself: it is told at the end. */
+/* A failure of the copy must not stop the recording, so it is reported at the end. */
 static int put(struct trace_writer *writer, const void *data, size_t size)
 {
 	int err = write_all(writer->fd, data, size, &writer->size);

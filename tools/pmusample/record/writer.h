@@ -16,7 +16,7 @@
  * @zstd_level: 0 for no compression. A thin build refuses any other value
  * @lines: also store source lines and inlined frames
  * @raw: append nothing
- * @warn: if set, is told why some names could not be had
+ * @warn: if set, called for each problem that leaves names unknown
  */
 struct trace_writer_options {
 	int zstd_level;

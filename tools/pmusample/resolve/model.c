@@ -8,7 +8,7 @@ struct history {
 	struct state *newest;
 };
 
-/* What tells a thread from every other. */
+/* Identifies a thread, even when its TID is reused. */
 struct thread_key {
 	uint64_t start_time;
 	uint32_t pid, tid;
@@ -52,7 +52,7 @@ const struct process *model_find_same(const struct model *model, const struct pr
 	return first ? first->process : NULL;
 }
 
-/* A new state. It reaches back to @since, but not past the state or the loss before it. */
+/* Add a state. It is backdated to @since, but not past the previous state or loss. */
 static void *push(struct model *model, struct table *table, uint32_t number, uint64_t since,
 		  size_t size)
 {
@@ -90,7 +90,7 @@ static struct process_state *set_space(struct model *model, struct process *proc
 	return state;
 }
 
-/* Make @process the one that has its number now, if it is not. */
+/* Make @process the current owner of its PID, if it is not already. */
 static struct process_state *enter(struct model *model, struct process *process)
 {
 	struct process_state *state = newest(&model->pids, process->public.pid);

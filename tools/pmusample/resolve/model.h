@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Threads and address spaces by time. Each number has a history of states, and a
- * lookup gives the one that held. Of changes at one time, the last holds.
+ * Threads and address spaces by time. Each PID and TID has a history of states, and a
+ * lookup gives the one that held at a time. If several changes have the same time, the
+ * last one counts.
  */
 #ifndef RESOLVE_MODEL_H
 #define RESOLVE_MODEL_H
@@ -17,19 +18,19 @@ struct process {
 	uint64_t start_time;	/* its first thread's, or MODEL_UNKNOWN */
 	uint64_t end_time;	/* its last thread's exit, or MODEL_UNKNOWN */
 	uint32_t alive;		/* threads */
-	uint32_t image;		/* one more with each exec */
+	uint32_t image;		/* incremented by each exec */
 };
 
 struct thread {
 	struct trace_thread public;
 	struct process *process;
 	uint64_t start_time;	/* or MODEL_UNKNOWN */
-	uint32_t image;		/* it is alive while this is its process's */
+	uint32_t image;		/* it is alive while this equals its process's image */
 };
 
 struct state {
 	uint64_t since;
-	size_t losses;		/* before it; the next one ends it */
+	size_t losses;		/* lifecycle losses before it; the next loss ends it */
 	struct state *older;
 };
 
@@ -43,8 +44,8 @@ struct process_state {
 	struct state state;
 	struct process *process;
 	struct space *space;
-	uint64_t version;	/* of @space: no other process or content has it */
-	uint64_t stamp;
+	uint64_t version;	/* unique to this process and this content of @space */
+	uint64_t stamp;		/* for space_cover() */
 };
 
 /* Start it as all zero. */
@@ -61,10 +62,10 @@ struct model {
 /* A THREAD, FORK, EXEC, RENAME or EXIT. */
 void model_apply(struct model *model, const struct pmusample_thread_record *record);
 void model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent);
-/* Lifecycle records were lost: from now on, nothing so far is known to hold. */
+/* Lifecycle records were lost: from @time on, no earlier state is trusted. */
 void model_forget(struct model *model, uint64_t time);
 
-/* The thread of a sample, which is made up, with no name, if records do not tell of it. */
+/* The thread of a sample. If no record has described it, one with no name is created. */
 const struct thread_state *model_observe(struct model *model,
 					 const struct pmusample_sample_record *sample,
 					 const struct pmusample_thread_section *section);
@@ -75,7 +76,7 @@ const struct thread_state *model_find_thread(const struct model *model, uint32_t
 					     uint64_t time);
 const struct process_state *model_find_process(const struct model *model, uint32_t pid,
 					       uint64_t time);
-/* What this model knows of another's process, or NULL. */
+/* Find in this model a process that belongs to another model. NULL if unknown. */
 const struct process *model_find_same(const struct model *model, const struct process *process);
 
 void model_free(struct model *model);

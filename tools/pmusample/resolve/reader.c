@@ -38,9 +38,10 @@ static void begin(struct trace_reader *reader, const struct pmusample_header_rec
 }
 
 /*
- * Names come last in a trace, so it is skimmed once first. A pipe is skimmed into a
- * temporary file, until it shows a record newer than this reader: then it is live.
- * Damage is left for the second pass to meet in its place.
+ * The trailer comes last, so a first pass skims the trace for it. A pipe is copied to a
+ * temporary file meanwhile, until a record turns out to be newer than this reader, which
+ * means that the pipe is live. Damage is ignored here: the second pass reports it when it
+ * gets there.
  */
 static int look_ahead(struct trace_reader *reader)
 {

@@ -13,8 +13,8 @@
 #include "symbols/options.h"
 
 /*
- * A reused number is a new process or thread. These live as long as the reader.
- * Ids count from 0. A number in a namespace is 0 if unknown.
+ * A reused PID or TID gives a new process or thread. These live as long as the reader. Ids
+ * count from 0. ns_pid and ns_tid are 0 if unknown.
  */
 struct trace_process {
 	uint32_t id;
@@ -95,7 +95,7 @@ struct trace_event {
 	const struct trace_sample *sample;
 };
 
-/* A list of frames that exists once, and lives as long as the reader. Ids count from 0. */
+/* An interned list of frames, which lives as long as the reader. Ids count from 0. */
 struct trace_stack {
 	uint32_t id;
 	uint32_t count;
@@ -116,8 +116,8 @@ void trace_reader_close(struct trace_reader *reader);
  * Returns 1 with an event, the HEADER first; or 0 at the end, even of a trace
  * that was cut (see the books' complete). It never waits for a live input: after
  * -EAGAIN or -EINTR, poll trace_reader_fd() and call again. After another error,
- * such as -EBADMSG for damage, all before it was good: show that, and then
- * error_text().
+ * such as -EBADMSG for damage, the events before it were valid: show them, and
+ * then error_text().
  */
 int trace_reader_next(struct trace_reader *reader, struct trace_event *event);
 int trace_reader_fd(const struct trace_reader *reader);
@@ -128,7 +128,7 @@ const struct trace_books *trace_reader_books(struct trace_reader *reader);
 /* The share of the input that has been read, from 0 to 1; negative if it is live. */
 double trace_reader_progress(const struct trace_reader *reader);
 
-/* The current sample's frames, kept. */
+/* The current sample's frames, as a stack that outlives the sample. */
 const struct trace_stack *trace_reader_stack(struct trace_reader *reader);
 /* An address of the kernel or of the current sample's process, such as a branch's. */
 const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address);

@@ -121,7 +121,7 @@ static struct location *search_kernel(struct resolver *resolver, uint64_t addres
 	if (loaded && file != unknown->function->file)
 		return unknown;
 
-	/* Among the records that will be lost may be the one that loads this module. */
+	/* Lifecycle records are lost later on, and one of them may be this module's load. */
 	if (file != &symbols->kernel->file && resolver->now.losses < resolver->ahead.losses)
 		return unknown;
 	return location;

@@ -8,10 +8,10 @@
 
 #define RESOLVER_CACHE_BITS	16
 
-/* What lifecycle records tell. */
+/* The state that lifecycle records build up. */
 struct timeline {
 	struct model model;
-	struct space *modules;	/* an extent's owner is its name, and its bias its number */
+	struct space *modules;	/* an extent's owner is the name, its bias the load order */
 	uint64_t module_count;
 	uint64_t losses;
 };
@@ -20,11 +20,11 @@ struct timeline {
  * struct resolver - start it with resolver_init()
  * @symbols: the files
  * @now: as of the current record
- * @ahead: as of the end, as far as that can be seen. This machine has only the
- *	modules and JIT maps that came last, which must not name earlier samples
+ * @ahead: as of the trace's end, from the first pass. This machine has only the
+ *	latest modules and JIT maps, and those must not name earlier samples
  * @process: that of the current sample, or NULL
  * @kernel_version: like a process's version, and never equal to one
- * @cache: recent answers
+ * @cache: of recent lookups, direct-mapped
  */
 struct resolver {
 	struct symbols symbols;
@@ -40,14 +40,14 @@ struct resolver {
 void resolver_init(struct resolver *resolver, const struct trace_options *options);
 void resolver_free(struct resolver *resolver);
 
-/* Each takes any record, and heeds those of the lifecycle. */
+/* Each takes any record, and ignores all but lifecycle records. */
 void resolver_look_ahead(struct resolver *resolver, const struct pmusample_record *record);
 void resolver_advance(struct resolver *resolver, const struct pmusample_record *record);
 
 struct location *resolver_search(struct resolver *resolver, uint64_t address, bool kernel,
 				 bool returns);
 
-/* With @returns, @address follows a call. Never NULL. */
+/* With @returns, @address is a return address. Never NULL. */
 static inline struct location *resolver_find(struct resolver *resolver, uint64_t address,
 					     bool kernel, bool returns)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An address space is a treap of extents that do not overlap. A change copies the
- * nodes on its path and leaves the old root good, so a fork costs nothing and each
- * earlier state stays at hand. The empty space is NULL.
+ * An address space is a persistent treap of extents that do not overlap. A change copies
+ * the nodes on its path and leaves the old root valid, so a fork costs nothing and every
+ * earlier state stays available. The empty space is NULL.
  */
 #ifndef RESOLVE_SPACE_H
 #define RESOLVE_SPACE_H
@@ -20,8 +20,8 @@ struct extent {
 struct space;
 
 /*
- * Returns @space with @extent laid over it. Nodes that were made under this very
- * @stamp are changed in place: take a new one whenever a root has to be kept.
+ * Returns @space with @extent replacing whatever it overlaps. Nodes created under the same
+ * @stamp are changed in place, so use a new stamp whenever the old root must stay valid.
  */
 struct space *space_cover(struct space *space, const struct extent *extent, uint64_t stamp,
 			  struct pool *pool);

@@ -25,10 +25,10 @@ static void add_address(struct resolver *resolver, struct trace_sample *sample, 
 }
 
 /*
- * Whether the link register holds a caller that the walk lacks. Call frame information
- * tells if the return address is saved, but not whether the frame is linked in yet.
- * There, and where there is none, symbols decide: once a function has made a call,
- * the link register points into that function itself.
+ * Decide whether the link register holds a caller that the frame-pointer walk missed. CFI
+ * says whether the return address has been saved, but not whether the frame record is
+ * linked in yet. In that case, and where there is no CFI, symbols decide: once a function
+ * has made a call, the link register points into that function itself.
  */
 static enum link_use judge_link(struct resolver *resolver,
 				const struct pmusample_stack_section *stack, bool kernel)

@@ -5,7 +5,7 @@
 
 #include "resolve/resolver.h"
 
-/* Two walks and the instruction pointer, each frame with what was inlined into it. */
+/* Two walks and the instruction pointer, with room for inlined frames at each address. */
 #define STACK_MAX_FRAMES	((size_t)(2 * PMUSAMPLE_MAX_DEPTH + 1) * MAX_INLINED)
 
 /* Fill @sample's frames and walks. With @swap, its stack copy is in the other byte order. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that takes elfutils or libiberty. Positions are offsets in the file. */
+/* Everything that needs elfutils or libiberty. Positions are offsets in the file. */
 #ifndef SYMBOLS_ELF_H
 #define SYMBOLS_ELF_H
 
@@ -13,7 +13,7 @@
 
 #define ELF_SUPPORTED	true
 
-/* Find the very file, and set image->elf and ->symbols. Else error_text() says why not. */
+/* Find the traced file, and set image->elf and ->symbols. On failure error_text() says why. */
 int elf_file_load(struct symbols *symbols, struct image *image);
 void elf_file_close(struct elf_file *file);
 

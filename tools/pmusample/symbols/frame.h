@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What an address turns into. Each object exists once, so pointers compare, and
- * lives as long as its reader. Ids count from 0, for indexing arrays. Strings are
- * raw bytes: show them through util/text.h.
+ * The frames, functions and files that addresses resolve to. Each exists once, so they can
+ * be compared by pointer, and lives as long as its reader. Ids count from 0, for indexing
+ * arrays. Strings are raw bytes: print them through util/text.h.
  */
 #ifndef SYMBOLS_FRAME_H
 #define SYMBOLS_FRAME_H
@@ -15,7 +15,7 @@
 #define TRACE_BUILD_ID_SIZE	20
 
 /**
- * struct trace_file - what holds code. Two files can have one path
+ * struct trace_file - something that holds code. Two of these can have the same path
  * @id: its number
  * @path: as the process saw it; or TRACE_KERNEL, "[MODULE]", "[vdso]", "[anon]"
  *	for JIT code, or TRACE_UNKNOWN

@@ -71,7 +71,7 @@ size_t jit_parse(FILE *file, bool growing, struct ranges *functions, struct pool
 	return ignored;
 }
 
-/* Whether a process that began after the traced one has its number now. */
+/* Whether the traced process's PID now belongs to a later process. */
 static bool is_reused(const struct symbols *symbols, const struct image *image)
 {
 	const struct pmusample_header_record *header = symbols->header;
@@ -94,7 +94,7 @@ static bool is_reused(const struct symbols *symbols, const struct image *image)
 			image->identity.mtime + (header->boottime - header->record.time) + TICKS;
 }
 
-/* A map belongs to the process in whose life it was last written. */
+/* A map belongs to the traced process only if it was last written while that process lived. */
 static bool is_its_own(const struct symbols *symbols, const struct image *image,
 		       const struct stat *status)
 {
@@ -179,7 +179,10 @@ int jit_load(struct symbols *symbols, struct image *image)
 	} else if (!given && !is_its_own(symbols, image, &status)) {
 		err = error_set(ESTALE, "%s was not written while the process lived", path);
 	} else if (status.st_size != image->jit.size) {
-		/* A JIT can be, or have died, in the midst of a line. An editor is not. */
+		/*
+		 * A JIT may be in the middle of a line, or have died there. A file under
+		 * --symfs is taken as complete.
+		 */
 		err = read_map(symbols, image, file, path, !given);
 		image->jit.size = status.st_size;
 	}

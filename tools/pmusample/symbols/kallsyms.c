@@ -11,13 +11,13 @@
 #define MAX_MODULE_FUNCTION	(64 << 10)
 #define MIN_PAGE_SIZE		4096
 
-/* The kernel's own symbols come first and in order; then those of modules, in none. */
+/* /proc/kallsyms lists the kernel's own symbols first, sorted, and then modules', unsorted. */
 struct kallsyms {
 	struct lines lines;	/* its file is NULL once that has been read */
 	size_t ignored;		/* lines that are not symbols */
 	bool unordered;
 	uint64_t first;		/* the lowest of the kernel's text */
-	struct range open;	/* its end is yet to come; no name if it is not code */
+	struct range open;	/* the last symbol, which the next one ends; no name if not code */
 	struct ranges others;
 	struct pool names;
 	char buffer[64 << 10];
@@ -69,7 +69,7 @@ static void take_own(struct symbols *symbols, const struct range *symbol)
 	struct kallsyms *kallsyms = symbols->kallsyms;
 	struct range *open = &kallsyms->open;
 
-	/* Of aliases the kernel lists the best first. */
+	/* Among aliases, the kernel lists the best name first. */
 	if (symbol->start == open->start && open->name)
 		return;
 	kallsyms->unordered |= (open->name || symbol->name) && symbol->start < open->start;
@@ -188,7 +188,7 @@ void kallsyms_read_past(struct symbols *symbols, uint64_t address)
 		return;
 	while ((address < kallsyms->first || address >= kallsyms->open.start) && read_line(symbols))
 		;
-	/* It is not in the kernel's own text after all. */
+	/* If it is not in the kernel's own text after all, read the modules' symbols too. */
 	if (!ranges_find(&symbols->kernel->symbols, address))
 		while (read_line(symbols))
 			;

@@ -11,7 +11,7 @@
 /* On failure error_text() says why there are no names. */
 int kallsyms_open(struct symbols *symbols);
 void kallsyms_read_past(struct symbols *symbols, uint64_t address);
-/* A module was loaded since they were opened. */
+/* Call when a module has been loaded, so that the symbols are read again. */
 void kallsyms_refresh(struct symbols *symbols);
 void kallsyms_close(struct symbols *symbols);
 

@@ -4,7 +4,7 @@
 #include "symbols/ranges.h"
 #include "util/pool.h"
 
-/* How many ranges may lie inside one before a position after them is not found in it. */
+/* How far a lookup searches back, past nested ranges, for one that encloses the position. */
 #define MAX_NESTED	64
 
 static int compare(const void *left, const void *right)

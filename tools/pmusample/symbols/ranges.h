@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Named ranges of positions, added in any order and found by one that they hold. */
+/* Named ranges, added in any order and looked up by a position inside them. */
 #ifndef SYMBOLS_RANGES_H
 #define SYMBOLS_RANGES_H
 

@@ -96,7 +96,7 @@ static void load(struct symbols *symbols, struct image *image)
 		warn_no_names(symbols, image, error_text());
 }
 
-/* The kernel's modules and a JIT's map change with time: nothing later is better. */
+/* Kernel modules and JIT maps change over time, so this machine's may be wrong for the trace. */
 static bool trailer_is_final(const struct symbols *symbols, const struct image *image)
 {
 	if (!image->stored || image->stored_problem)
@@ -145,7 +145,7 @@ static const char *readable_name(struct symbols *symbols, const char *name)
 	return symbols_string(symbols, name, MAX_NAME);
 }
 
-/* Tells in *@fresh, if given, whether it was made now. */
+/* Sets *@fresh, if given, to whether the function is new. */
 static const struct trace_function *get_function(struct symbols *symbols,
 						 const struct trace_file *file, const char *name,
 						 uint64_t start, bool *fresh)

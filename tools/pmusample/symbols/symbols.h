@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * From a position in a file to its frame. Each question is put first to the trace's
- * trailer, and then to this machine, whose files count only if they are the same.
+ * From a position in a file to its frame. Each lookup tries the trace's trailer first, and
+ * then this machine's files, if they are the very ones that were traced.
  */
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
@@ -27,12 +27,12 @@ struct build_id {
 /**
  * struct image - something that has symbols: an ELF file, the kernel or a JIT map
  * @file: what frames show of it
- * @identity: as the trace tells
+ * @identity: from the trace
  * @build_id: likewise, or as found in the file once it is identified
  * @stored: the trailer has it
  * @stored_problem: why it gave no names when the trailer was written, or NULL
  * @stored_symbols: from the trailer
- * @loaded: this machine has been asked for it
+ * @loaded: it has been looked for on this machine
  * @symbols: from this machine
  * @elf: likewise
  * @number: in the trailer that is being written
@@ -56,7 +56,7 @@ struct image {
 	} jit;
 };
 
-/* A position, and all that is known of it. */
+/* A position in an image, and all that is known of it. */
 struct location {
 	struct trace_frame frame;	/* the innermost */
 	const struct trace_function *function;	/* the outermost, which has the symbol */
@@ -83,8 +83,8 @@ struct symbols {
 	struct trace_options options;
 	const struct pmusample_header_record *header;
 	bool same_boot;
-	bool live;		/* what this machine has can still change */
-	struct trailer_writer trailer;	/* is given all that is looked up on this machine */
+	bool live;		/* the run goes on, so modules and JIT maps can change */
+	struct trailer_writer trailer;	/* records what is looked up on this machine */
 
 	struct image **images;
 	size_t image_count;
@@ -105,13 +105,14 @@ struct symbols {
 void symbols_begin(struct symbols *symbols, const struct pmusample_header_record *header);
 void symbols_free(struct symbols *symbols);
 
-/* The one image that this describes. */
+/* Find or create the image with this identity, build id and path. */
 struct image *symbols_image(struct symbols *symbols, const struct trailer_identity *identity,
 			    const struct build_id *build_id, const char *path);
 
 /*
- * With @returns, @position follows a call, and is named after the byte before it.
- * @era tells apart different code that was at one position at different times.
+ * With @returns, @position is a return address, so the byte before it is looked up. @era
+ * distinguishes code that was at the same position at different times, such as two kernel
+ * modules.
  */
 struct location *symbols_location(struct symbols *symbols, struct image *image, uint64_t position,
 				  bool returns, uint64_t era);
@@ -127,7 +128,7 @@ const char *symbols_string(struct symbols *symbols, const char *string, size_t l
 void symbols_init_file(struct symbols *symbols, struct trace_file *file, const char *path,
 		       bool kernel);
 void image_set_build_id(struct image *image, const struct build_id *build_id);
-/* Add a level inside those that @position has. */
+/* Add a level at @position, inlined into the levels that it has so far. */
 void symbols_add_line(struct symbols *symbols, const struct image *image, uint64_t position,
 		      const struct source_line *line);
 void symbols_add_rule(struct symbols *symbols, const struct image *image, uint64_t position,

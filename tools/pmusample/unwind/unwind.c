@@ -10,7 +10,7 @@
 /* Above these bits, an arm64 return address holds its signature. */
 #define ARM64_ADDRESS_MASK	((1ULL << 48) - 1)
 
-/* A value that could not be had has the reason in @missing, for struct unwind's end. */
+/* If a value is unavailable, @missing is the reason, which may become the walk's end. */
 struct operand {
 	uint64_t value;
 	unsigned int missing;
@@ -193,7 +193,7 @@ bool unwind_step(struct unwind *unwind, const struct unwind_rule *rule)
 	if (state.pc.missing || !state.pc.value)
 		return stop(unwind, state.pc.missing);
 
-	/* Only the function that was interrupted can be without a frame. */
+	/* The stack pointer must move outward. Only an interrupted function may have no frame. */
 	if (!(rule->flags & UNWIND_SIGNAL) &&
 	    (state.caller.values[unwind->sp] < sp ||
 	     (unwind->returns && state.caller.values[unwind->sp] == sp)))
@@ -206,7 +206,7 @@ bool unwind_step(struct unwind *unwind, const struct unwind_rule *rule)
 	return true;
 }
 
-/* Elsewhere a frame record does not tell where the caller's stack pointer was. */
+/* x86-64 only: elsewhere a frame record does not give the caller's stack pointer. */
 const struct unwind_rule *unwind_frame_pointer_rule(const struct unwind *unwind)
 {
 	static const struct unwind_rule x86_64 = { UNWIND_SAVED, 6, {

@@ -22,8 +22,8 @@ struct unwind {
 	unsigned int word_size, sp;
 	struct unwind_registers registers;
 	uint64_t pc;
-	bool returns;		/* @pc follows a call */
-	unsigned int end;	/* after the last step: why, for trace_stack_end_name() */
+	bool returns;		/* @pc is a return address */
+	unsigned int end;	/* why the walk ended, for trace_stack_end_name() */
 };
 
 /* False if the copy has no user state. With @swap its bytes are in the other order. */

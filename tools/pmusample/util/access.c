@@ -82,7 +82,7 @@ int access_error(int number, const char *verb, const char *path, const char *obs
 
 	if (number != EACCES && number != EPERM)
 		return error_set(number, "cannot %s %s: %s", verb, path, strerror(number));
-	/* A folder on the way may be closed too. */
+	/* A parent folder may be inaccessible too: find the deepest path that can be seen. */
 	while (stat(seen, &status)) {
 		if (errno != EACCES || !strcmp(seen, ".") || !strcmp(seen, "/"))
 			return error_set(number, "cannot %s %s: %s", verb, path, strerror(number));

@@ -10,7 +10,7 @@
 struct fields {
 	FILE *out;
 	bool json;
-	bool separate;		/* a value has come before the next */
+	bool separate;		/* the next value needs a separator */
 	bool unknown;		/* while set, every value is null */
 	unsigned int depth;
 };
@@ -21,7 +21,7 @@ struct fields {
  */
 void fields_open(struct fields *fields, const char *key, char bracket);
 void fields_close(struct fields *fields, char bracket);
-/* A null in place of what would have been opened in the outermost object. */
+/* Print null in place of an object or list that belongs to the outermost object. */
 void fields_absent(struct fields *fields, const char *key);
 
 void fields_null(struct fields *fields, const char *key);

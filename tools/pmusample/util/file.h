@@ -6,7 +6,7 @@
 
 #include "util/util.h"
 
-/* The first line of a small file, as in /sys, whose path is given as to printf. */
+/* Read the first line of a small file, as in /sys. Its path is given as a printf format. */
 int file_read_line(char *line, size_t size, const char *format, ...) PRINTF_LIKE(3);
 
 #endif

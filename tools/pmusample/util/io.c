@@ -54,7 +54,7 @@ int reopen(int fd)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* Files of /proc that block a reader, such as kmsg, have no size. */
+/* Refusing empty files also refuses those in /proc that block a reader, such as kmsg. */
 int open_regular(const char *path, int flags)
 {
 	int handle = open(path, O_PATH | O_CLOEXEC | flags), fd = -1;

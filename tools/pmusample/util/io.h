@@ -4,13 +4,16 @@
 
 #include <stddef.h>
 
-/* Returns 0 or a negative errno, with no error_text(). *@written, if given, grows by what went. */
+/*
+ * Returns 0 or a negative errno, with no error_text(). Adds the bytes written to
+ * *@written, if given.
+ */
 int write_all(int fd, const void *data, size_t size, unsigned long long *written);
 
 /* A file with no name in $TMPDIR or /var/tmp, or a negative errno with error_text(). */
 int open_scratch_file(void);
 
-/* Open for reading, anew, what @fd refers to. As open(2). */
+/* Open the file behind @fd again, for reading and with its own offset. Returns as open(2). */
 int reopen(int fd);
 
 /* As open(2) for reading, but a FIFO, a device or an empty file is left unopened: EINVAL. */

@@ -11,8 +11,8 @@
 /* Start it as all zero, but for @file. */
 struct lines {
 	FILE *file;
-	bool unended;		/* the file stops within the last line returned */
-	bool cut;		/* that line was too long, and its rest is to be skipped */
+	bool unended;		/* the last line returned had no line end */
+	bool cut;		/* that line was too long; skip the rest of it */
 	size_t start, end;	/* of what is unread in @buffer */
 	char buffer[LINES_MAX_LENGTH + 1];
 };

@@ -169,7 +169,7 @@ static bool may_be_planted(const struct stat *entry, const char *path)
 	       (stat(dirname(strdupa(path)), &folder) || folder.st_mode & S_ISVTX);
 }
 
-/* Through a link, it is the file behind it that is written. */
+/* If the path is a symbolic link, write its target, unless that could be an attack. */
 static int follow_link(struct outfile *file, struct stat *status)
 {
 	bool planted = may_be_planted(status, file->path);
@@ -235,7 +235,7 @@ static void take_over_access(const struct outfile *file, const struct stat *earl
 		fchmod(file->fd, earlier->st_mode & DEFFILEMODE);
 }
 
-/* Returns NULL, or why the draft could not have its name. */
+/* Returns NULL, or why the draft could not be renamed into place. */
 static const char *move_draft(struct outfile *file, enum outfile_earlier earlier)
 {
 	const char *name = name_of(file->place);
@@ -281,7 +281,7 @@ int outfile_place(struct outfile *file, enum outfile_earlier earlier)
 	return err;
 }
 
-/* Copy the file, which has no name left, to @path or to a draft's name beside that. */
+/* Copy the file, which has been unlinked, to @path; if that is taken, to a new name beside it. */
 static int save_again(struct outfile *file, const char *path)
 {
 	struct outfile copy;
@@ -306,7 +306,7 @@ static int save_again(struct outfile *file, const char *path)
 		outfile_close(&copy);
 		return err;
 	}
-	/* Any name will do. */
+	/* If the name is taken, the copy keeps its draft's name, which is good enough. */
 	outfile_place(&copy, OUTFILE_LEAVE);
 	outfile_close(file);
 	*file = copy;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A file that the tool writes. It starts as a draft beside its name, so that an
- * earlier file is left alone until there is something to take its place. It is
- * locked until it is closed, and no other run replaces a locked file.
+ * A file that the tool writes. It starts as a draft: a temporary file in the same
+ * folder. So an earlier file is left alone until there is something to replace it.
+ * It is locked until it is closed, and no other run replaces a locked file.
  *
  * Under sudo the draft is created by the user who ran sudo, if they can write
  * in that folder. A device or a pipe is written directly, and for those the
@@ -47,7 +47,7 @@ int outfile_open_in_place(struct outfile *file, const char *path);
 /* Write directly to a copy of @fd. @name is for messages. */
 int outfile_open_fd(struct outfile *file, int fd, const char *name);
 
-/* Give the draft its name. On failure it is kept under its own, which the error tells. */
+/* Rename the draft into place. On failure it keeps its temporary name, which the error gives. */
 int outfile_place(struct outfile *file, enum outfile_earlier earlier);
 
 /*

@@ -5,10 +5,10 @@
 
 #include <stddef.h>
 
-/* Pass on the result of an allocation. */
+/* Return @allocated, or exit if it is NULL. */
 void *must(void *allocated) __attribute__((returns_nonnull));
 
-/* Make room for one more in an array of @count that has only ever grown this way. */
+/* Make room for one more element after @count. The array must never have been resized otherwise. */
 void *array_extend(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* Objects that are freed together. Start it as all zero. */

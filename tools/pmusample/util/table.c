@@ -19,7 +19,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 static uint32_t hash_bytes(const char *key, size_t size)
 {
-	/* An address differs from run to run, so input cannot be made to collide. */
+	/* Seeded with an address, which ASLR varies, so that input cannot be crafted to collide. */
 	uint64_t hash = mix((uintptr_t)hash_bytes, size);
 	uint64_t word;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A hash table that only grows, from bytes to a pointer. The thin build has no library's. */
+/* A hash table from bytes to a pointer, with no removal. The thin build cannot use GLib's. */
 #ifndef UTIL_TABLE_H
 #define UTIL_TABLE_H
 
@@ -18,10 +18,10 @@ struct table {
 void *table_get(const struct table *table, const void *key, size_t size);
 /* @key must be new, and stay where it is. @value must not be NULL. */
 void table_add(struct table *table, const void *key, size_t size, void *value);
-/* The value of @key, which if new is @value_size zero bytes from @pool. */
+/* The value of @key. If the key is new, that is @value_size zeroed bytes from @pool. */
 void *table_obtain(struct table *table, struct pool *pool, const void *key, size_t size,
 		   size_t value_size) __attribute__((returns_nonnull));
-/* The one copy of these bytes, with a NUL after it. */
+/* Intern these bytes: return their one copy, which has a NUL after it. */
 void *table_intern(struct table *table, struct pool *pool, const void *key, size_t size)
 	__attribute__((returns_nonnull));
 void table_free(struct table *table);

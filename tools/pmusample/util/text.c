@@ -32,7 +32,7 @@ static uint32_t text_next(const char **text)
 	return character;
 }
 
-/* It is invalid, or would move the cursor, break the line or reorder the text. */
+/* Whether it is invalid, or would move the cursor, break the line or reorder the text. */
 static bool text_is_control(uint32_t character)
 {
 	return character < ' ' || (character >= 0x7f && character < 0xa0) ||

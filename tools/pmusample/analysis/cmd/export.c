@@ -103,8 +103,9 @@ static bool is_irreplaceable(const char *path)
 }
 
 /*
- * The file stays a draft until it is whole, so that a failure leaves an earlier one alone.
- * It tells as much as the trace does, so it is private unless the trace is public.
+ * The file stays a draft until it is complete, so that a failure leaves an earlier one
+ * alone. It reveals as much as the trace does, so it is private unless the trace is
+ * public.
  */
 static void open_output(struct job *job)
 {
@@ -175,7 +176,7 @@ static uint64_t stream_samples(struct job *job)
 }
 
 /* The folded format has no place for its unit. */
-static void tell_unit(const struct export *export)
+static void note_unit(const struct export *export)
 {
 	if (profile_trigger(export->profile, export->trigger)->unit == PMUSAMPLE_UNIT_NANOSECONDS)
 		cmd_note("each count stands for %s", format_duration(export->unit).text);
@@ -196,7 +197,7 @@ static uint64_t fold_samples(struct job *job)
 	job->export.trigger = MAX(g_bit_nth_lsf(job->view.selection.triggers, -1), 0);
 	job->format->write(&job->export);
 	if (job->export.unit > 1)
-		tell_unit(&job->export);
+		note_unit(&job->export);
 	samples = profile->totals[job->export.trigger].samples;
 	profile_free(profile);
 	return samples;
@@ -222,7 +223,7 @@ static int export_run(int argc, char **argv)
 		cmd_note("there are no samples to export");
 	close_output(&job);
 	status = view_close(&job.view);
-	/* Whoever goes on to read the name that they gave must not get another file. */
+	/* Fail if the output ended up under another name, or a script would read the wrong file. */
 	return job.path && strcmp(job.file.path, job.path) != 0 ? cmd_failure_status : status;
 }
 

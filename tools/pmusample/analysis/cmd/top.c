@@ -38,7 +38,7 @@ struct top {
 	bool limit_given, plain, paused, quit;
 };
 
-/* A screen would wipe them, so they wait until it is gone. */
+/* Redrawing the screen would erase warnings, so they are held until it is closed. */
 static GPtrArray *warnings;
 
 static void keep_warning(const char *message)
@@ -119,7 +119,7 @@ static void handle_key(struct top *top, int key)
 		top->quit = true;
 		break;
 	case 'w':
-		/* A refusal must stay readable. */
+		/* Leave the screen first, so that an error from the new session stays readable. */
 		screen_leave();
 		feed_stop(&top->feed);
 		top->switched = !top->switched;
@@ -178,7 +178,7 @@ static int loop(struct top *top)
 	return result;
 }
 
-static void tell_at_the_end(const struct top *top)
+static void note_at_the_end(const struct top *top)
 {
 	for (unsigned int i = 0; !top->plain && i < warnings->len; i++)
 		cmd_note("%s", (char *)warnings->pdata[i]);
@@ -207,7 +207,7 @@ static int top_run(int argc, char **argv)
 	result = loop(&top);
 	screen_leave();
 	cmd_check(result);
-	tell_at_the_end(&top);
+	note_at_the_end(&top);
 	feed_stop(&top.feed);
 	return cmd_watch_finish(&top.watch, false);
 }

@@ -6,7 +6,7 @@
 #include "analysis/profile/calltree.h"
 #include "util/text.h"
 
-/* Some viewers make one sample of each count. */
+/* Some viewers allocate a sample for each unit of a count, so the total must stay small. */
 #define MAX_TOTAL	1000000
 /* A report shows shares in steps of 0.01%. */
 #define SHARE_STEPS	10000

@@ -188,7 +188,10 @@ static void add_types(struct pprof *pprof, const struct pmusample_trigger_record
 	else if (trigger->frequency)
 		period = is_timed ? NSEC_PER_SEC / trigger->frequency :
 				    totals->weight / MAX(totals->samples, 1);
-	/* The time that the samples stand for is shared out by cycles, to keep report's shares. */
+	/*
+	 * Divide the total time among samples by their cycles, so that shares match those
+	 * of report.
+	 */
 	if (is_timed && !is_time)
 		pprof->ns_per_cycle = (double)MAX(period * totals->samples, 1) /
 				      (double)MAX(totals->weight, 1);

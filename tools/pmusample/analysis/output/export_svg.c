@@ -159,7 +159,7 @@ static void print_legend(const struct flame *flame, unsigned int y)
 	}
 }
 
-/* The head of a report: a picture that travels alone must tell what it lacks. */
+/* The head of a report, so that a picture shared without its trace still shows what was lost. */
 static GStrv notes_of(const struct profile *profile)
 {
 	g_autoptr(GPtrArray) rankings = rankings_new(profile, RANKING_BY_DEFAULT);

@@ -9,7 +9,7 @@
 #include "util/units.h"
 #include "util/util.h"
 
-/* A longer name pushes the rest of its own line aside, not everyone's. */
+/* A column is padded to this width at most. A longer name shifts only its own line. */
 #define MAX_PADDING	48
 
 /* Filled a column at a time. The first line holds the headings. */
@@ -159,7 +159,7 @@ static void add_cells(struct grid *grid, unsigned int place)
 	const struct profile *profile = grid->ranking->profile;
 	enum column_id id = profile->columns.ids[place];
 	const struct column *column = &columns[id];
-	/* Beside a function, a file's last name is enough. */
+	/* Beside a function, a file's base name is enough. */
 	bool brief = id == COLUMN_FROM_FILE ||
 		     (id == COLUMN_FILE && column_list_find(&profile->columns, COLUMN_FUNCTION) >= 0);
 	GPtrArray *texts = new_column(column->heading);

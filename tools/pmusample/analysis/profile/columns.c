@@ -4,7 +4,7 @@
 
 #include "analysis/profile/columns.h"
 
-/* A number that may be 0 needs an object beside it, or it would read as unknown. */
+/* A cell of zeros means unknown, so a known number gets a dummy object: it may be 0. */
 static struct cell known(uint64_t number)
 {
 	return (struct cell){ .object = columns, .number = number };

@@ -46,7 +46,7 @@ struct column {
 
 extern const struct column columns[COLUMNS];
 
-/* Where its thread last ran, which for wall is not the CPU whose ring holds it. */
+/* The CPU where its thread last ran. For wall that is not the CPU that recorded the sample. */
 unsigned int sample_cpu(const struct trace_sample *sample);
 
 struct column_list {

@@ -14,7 +14,7 @@ struct deltas;
 struct deltas *deltas_new(void);
 void deltas_free(struct deltas *deltas);
 
-/* Samples of @trigger are missing here: what was counted meanwhile belongs to nobody. */
+/* Samples of @trigger are missing here, so charge what was counted meanwhile to no sample. */
 void deltas_break(struct deltas *deltas, unsigned int trigger);
 
 /*

@@ -71,7 +71,7 @@ void profile_free(struct profile *profile)
 	g_free(profile);
 }
 
-/* Count a sample in the entry that is like the probe. */
+/* Count a sample in the entry whose key equals profile->probe, creating that if need be. */
 static struct profile_entry *count_probe(struct profile *profile, uint64_t weight)
 {
 	struct profile_entry *entry = g_hash_table_lookup(profile->index, profile->probe);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Samples folded together. Its size follows the distinct stacks and cells, not
- * the samples. It points into its reader, so it must be freed first.
+ * Samples added up. Its size grows with the distinct stacks and cells, not with the
+ * samples. It points into its reader, so it must be freed before the reader.
  */
 #ifndef ANALYSIS_PROFILE_PROFILE_H
 #define ANALYSIS_PROFILE_PROFILE_H
@@ -19,7 +19,7 @@ enum cut { CUT_DEPTH, CUT_FAULT, CUT_BAD_FRAME, CUT_COPY, CUT_NO_CFI, CUT_OTHER,
 
 const char *cut_name(enum cut cut);
 
-/* The samples, or the branches, that are alike in all that the profile tells apart. */
+/* The sum of the samples, or branches, with the same trigger, activity, stack and cells. */
 struct profile_entry {
 	uint64_t samples, weight;
 	uint64_t mispredicted;
@@ -39,7 +39,7 @@ struct profile_totals {
 	uint64_t cut[CUTS];			/* of those */
 	unsigned int counters;			/* a bit for each that they have */
 	bool thread_counters;
-	bool predictions;			/* some branch tells whether it was predicted */
+	bool predictions;			/* some branch has prediction flags */
 };
 
 /* Losses of one trigger, for one reason, that overlap in time. */

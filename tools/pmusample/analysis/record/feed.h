@@ -43,7 +43,7 @@ struct feed {
 /* @warn is for the plan's warnings. Those about names go to @options.warn. */
 int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn);
 void feed_stop(struct feed *feed);
-/* Take what has come, but return by about @deadline. */
+/* Read the pending records, but return by about @deadline. */
 int feed_read(struct feed *feed, uint64_t deadline);
 /* End the interval, and with @last the run, and write the heading and perhaps the pages. */
 int feed_turn(struct feed *feed, bool last, bool turn_pages);

@@ -59,7 +59,10 @@ static unsigned int add_inlined(Dwarf_Die *unit, uint64_t address,
 	unsigned int count = 1;
 	int depth = 0;
 
-	/* From an inlined function, the first list goes on to where that was defined. */
+	/*
+	 * For an inlined function, dwarf_getscopes() continues into its definition, not
+	 * its caller. dwarf_getscopes_die() gives the callers.
+	 */
 	if (dwarf_getscopes(unit, address, &lexical) > 0)
 		depth = dwarf_getscopes_die(&lexical[0], &scopes);
 	for (int i = 0; i < depth && count < MAX_INLINED; i++) {

@@ -60,7 +60,10 @@ static bool find_position(const struct elf_file *file, uint64_t address, uint64_
 
 #define SIZED	(1ULL << 40)
 
-/* Among aliases: sized, then global, then strong, with fewer underscores, then longer. */
+/*
+ * A rank among aliases. Prefer a size, then not weak, then global, then fewer leading
+ * underscores, then a longer name.
+ */
 static uint64_t merit(const GElf_Sym *symbol, const char *name)
 {
 	unsigned int binding = GELF_ST_BIND(symbol->st_info);
@@ -72,7 +75,7 @@ static uint64_t merit(const GElf_Sym *symbol, const char *name)
 	       (uint64_t)(binding == STB_GLOBAL) << 32 | (15 - underscores) << 16 | length;
 }
 
-/* Assembly often gives no size. In a full table such a symbol reaches to its section's end. */
+/* Assembly often gives no size. In .symtab (@full), such a symbol extends to its section's end. */
 static uint64_t reach(Elf *elf, const GElf_Sym *symbol, bool full)
 {
 	GElf_Shdr header;
@@ -95,7 +98,10 @@ static bool is_code(const GElf_Sym *symbol, const char *name)
 	       (type == STT_NOTYPE && *name != '$' && *name != '.');
 }
 
-/* Keep one of each set of aliases, and a symbol with no size only in a gap, up to the next. */
+/*
+ * Keep the best of each set of aliases. Keep a symbol with no size only where no other
+ * covers it, and end it at the next.
+ */
 static void settle(struct ranges *symbols)
 {
 	uint64_t covered = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding a file on this machine. A path is only a hint: what it leads to must be the same. */
+/* Finding a traced file on this machine. Its path is only a hint: its identity must match. */
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <glob.h>
@@ -19,7 +19,7 @@
 #define MAX_HOLDERS	32
 #define MAX_DEBUG_SIZE	(16LL << 30)
 
-/* The least telling first. */
+/* Of several failed tries, the one that comes last here is reported. */
 enum outcome { MISSING, FORBIDDEN, IRREGULAR, DIFFERENT, NOT_ELF, FOUND };
 
 struct search {
@@ -127,7 +127,11 @@ static size_t undeleted_length(const char *path)
 	return length > suffix && !strcmp(path + length - suffix, DELETED) ? length - suffix : length;
 }
 
-/* "START-END r-xp OFFSET DEVICE INODE PATH", kept by inode with its name in map_files. */
+/*
+ * Parse a line of /proc/PID/maps, "START-END r-xp OFFSET DEVICE INODE PATH". The range
+ * that is kept spans the inode number; its module is the link in map_files, and its value
+ * the PID.
+ */
 static void note_mapping(struct symbols *symbols, uint64_t pid, const char *line)
 {
 	char range[40], rights[8], inode[24], link[64];
@@ -171,7 +175,10 @@ static void read_mappings(struct symbols *symbols)
 	globfree(&maps);
 }
 
-/* Any process that has the file mapped leads to it, deleted or in another mount namespace. */
+/*
+ * Open it through a process that has it mapped, which works even if it is deleted or in
+ * another mount namespace.
+ */
 static bool try_holders(struct symbols *symbols, struct search *search, const char *path,
 			char root[PATH_MAX])
 {
@@ -180,7 +187,7 @@ static bool try_holders(struct symbols *symbols, struct search *search, const ch
 
 	if (!symbols->mappings_read || symbols->live)
 		read_mappings(symbols);
-	/* Overlays can show another inode. */
+	/* Match by inode, and then by path: overlayfs can show another inode. */
 	for (int by_path = 0; by_path < 2; by_path++) {
 		for (size_t i = 0; i < symbols->mappings.count && tries < MAX_HOLDERS; i++) {
 			const struct range *mapping = &symbols->mappings.items[i];
@@ -207,7 +214,7 @@ static bool try_symfs(const char *symfs, struct search *search, const char *path
 	return base && (try(search, symfs, path, true) || try(search, symfs, base, true));
 }
 
-/* The kernel gives every 64-bit process of a boot the same one. */
+/* Every 64-bit process of a boot has the same vDSO, so use our own. */
 static int open_vdso(struct symbols *symbols, const struct image *image, struct elf_handle *handle)
 {
 	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT */

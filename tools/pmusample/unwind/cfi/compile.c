@@ -17,7 +17,7 @@ struct builder {
 	bool failed;
 };
 
-/* DWARF's general registers, which are all that a frame's address can depend on. */
+/* How many general registers DWARF numbers. A frame's address depends on no others. */
 static unsigned int general_registers(unsigned int machine)
 {
 	return machine == EM_386 ? 8 : machine == EM_X86_64 ? 16 : 32;
@@ -97,7 +97,7 @@ static bool add_location(struct builder *builder, unsigned int target, const Dwa
 	bool saved = ops[count - 1].atom != DW_OP_stack_value && ops[count - 1].atom != DW_OP_regx;
 	size_t i = 0;
 
-	/* An expression that starts from a register leaves the frame's address unused. */
+	/* libdw pushes the CFA first, which an expression that starts from a register never uses. */
 	if (count > 1 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom >= DW_OP_breg0 &&
 	    ops[1].atom <= DW_OP_breg31)
 		i++;
@@ -149,7 +149,7 @@ static bool build(struct builder *builder, Dwarf_Frame *frame, uint64_t address)
 	emit(builder, UNWIND_SET_CFA, 0, 0);
 
 	add_return_address(builder, frame, return_register);
-	/* One that is undefined keeps its value: libdw says that of some that are preserved. */
+	/* Leave "undefined" registers unchanged: libdw says that of some callee-saved ones too. */
 	for (unsigned int i = 0; i < general_registers(builder->machine); i++)
 		if (!dwarf_frame_register(frame, (int)i, room, &ops, &count) && count)
 			add_location(builder, stream_register(builder->machine, i), ops, count);
