@@ -73,9 +73,8 @@ static bool adopt(char *name, const char *known)
 	return true;
 }
 
-/* Every kind but the counter is an event of the module's own. */
-#define for_each_module_event(kind) \
-	for (unsigned int kind = PMUSAMPLE_KIND_COUNTER + 1; trigger_kind(kind)->name; (kind)++)
+/* Every kind of trigger after the counter is an event of the module's own. */
+#define FIRST_OWN_KIND	(PMUSAMPLE_KIND_COUNTER + 1)
 
 bool generic_find(char *name, uint32_t *kind, struct encoding *encoding)
 {
@@ -90,7 +89,7 @@ bool generic_find(char *name, uint32_t *kind, struct encoding *encoding)
 		encoding->config[0] = row->number;
 		return true;
 	}
-	for_each_module_event(own) {
+	for (unsigned int own = FIRST_OWN_KIND; trigger_kind(own)->name; own++) {
 		if (!adopt(name, trigger_kind(own)->name))
 			continue;
 		*kind = own;
@@ -118,9 +117,8 @@ void generic_for_each(enum event_class class, event_visitor *visit, void *data)
 	for (size_t i = 0; i < ARRAY_SIZE(generics); i++)
 		if (generics[i].class == class)
 			visit(generics[i].names[0], data);
-	for_each_module_event(own)
-		if (class == EVENT_MODULE)
-			visit(trigger_kind(own)->name, data);
+	for (unsigned int own = FIRST_OWN_KIND; class == EVENT_MODULE && trigger_kind(own)->name; own++)
+		visit(trigger_kind(own)->name, data);
 	for (size_t i = 0; class == EVENT_CACHE && i < CACHE_EVENTS; i++) {
 		cache_event(i, name);
 		visit(name, data);
