@@ -58,11 +58,12 @@ static uint64_t kernel_setting(const char *name)
 /* Start and stop a run on one event. Only a start shows whether a pinned counter fits. */
 static int try_run(struct control *control, const char *event)
 {
-	static const struct run run = {
+	/* Not static: these are large, and would be stored whole in the binary. */
+	const struct run run = {
 		.flags = PMUSAMPLE_START_DISCARD,
 		.ring_size = PMUSAMPLE_MIN_RING_SIZE,
 	};
-	static const struct action action = { .id = 1 };
+	const struct action action = { .id = 1 };
 	struct trigger trigger = { .action = action.id };
 	struct session_books books;
 	int id, err;

@@ -153,7 +153,7 @@ static void show_tracepoints(struct listing *listing)
 
 static int run(int argc, char **argv)
 {
-	static struct listing listing = { .control.device = -1, .action.id = 1 };
+	struct listing listing = { .control.device = -1, .action.id = 1 };
 
 	while (cmd_next_option(argc, argv))
 		listing.json = true;
