@@ -55,7 +55,7 @@ extern const struct sampler_row sampler_rows[SAMPLER_ROWS];
 extern const struct sampler_row *const sampler_row_by_type[UINT8_MAX + 1];
 
 #define for_each_sampler(row) \
-	for (const struct sampler_row *row = sampler_rows; \
+	for (const struct sampler_row *(row) = sampler_rows; \
 	     (row) < sampler_rows + SAMPLER_ROWS; (row)++)
 
 /* The section of @row among @sections, or NULL. */
