@@ -1,36 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Moving a stream from the module to a file: what record, drain and dump share. */
+/* The options and messages that record, drain and dump share. */
 #ifndef CMD_CAPTURE_H
 #define CMD_CAPTURE_H
 
-#include <pthread.h>
-
-#include "cmd/account.h"
-#include "cmd/sink.h"
 #include "cmd/watch.h"
+#include "record/capture.h"
 
-/* Start it as all zero. */
-struct capture {
-	struct control control;
-	struct sink sink;
-	struct watch watch;
-	bool netlink;
-	bool strict;
-	bool quiet;
-	bool owner;		/* the end of the watch stops the run, and not just the stream */
-	bool ending;		/* the module has been told */
-	bool pipe_closed;
-	bool stopping;		/* @stopper has been started, and not joined */
-	pthread_t stopper;
-};
-
-/* The sink's options, --strict and -q. */
+/* -z, --lines, --raw, --strict and -q. Each verb has its own row for -o. */
 extern const struct cmd_option capture_options[];
+/* Returns whether @key was one of those, or -o or -d. */
 bool capture_option(struct capture *capture, int key);
 
-/* Save the stream up to its end, and return true; or until @deadline, if the run goes on. */
-bool capture_copy(struct capture *capture, uint64_t deadline);
-/* Finish the file, tell what it holds and lacks, and return the exit status. */
-int capture_finish(struct capture *capture);
+/* Once the options are parsed: have its warnings and its progress printed. */
+void cmd_capture_prepare(struct capture *capture);
+/* Finish the file, report what it holds and what was lost, and return the exit status. */
+int cmd_capture_finish(struct capture *capture);
 
 #endif

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/account.h"
 #include "cmd/cmd.h"
 #include "control/module.h"
+#include "control/session_books.h"
 #include "control/signing.h"
 #include "util/error.h"
 #include "util/file.h"
@@ -58,13 +58,14 @@ static uint64_t kernel_setting(const char *name)
 /* Start and stop a run on one event. Only a start shows whether a pinned counter fits. */
 static int try_run(struct control *control, const char *event)
 {
-	static const struct run run = {
+	/* Not static: these are large, and would be stored whole in the binary. */
+	const struct run run = {
 		.flags = PMUSAMPLE_START_DISCARD,
 		.ring_size = PMUSAMPLE_MIN_RING_SIZE,
 	};
-	static const struct action action = { .id = 1 };
+	const struct action action = { .id = 1 };
 	struct trigger trigger = { .action = action.id };
-	struct account account;
+	struct session_books books;
 	int id, err;
 
 	err = event_parse(event, &trigger.event) ?: control_set_action(control, &action);
@@ -72,12 +73,13 @@ static int try_run(struct control *control, const char *event)
 	id = err ?: control_add_trigger(control, &trigger);
 	if (id < 0)
 		return id;
-	err = control_start(control, &run) ?: control_stop(control) ?: account_fetch(&account, control);
+	err = control_start(control, &run) ?: control_stop(control) ?:
+	      session_books_fetch(&books, control);
 	if (!err) {
-		if (account.totals.total.error)
-			err = error_set((int)account.totals.total.error, "%s: %s", event,
-					account_error(account.totals.total.error));
-		account_free(&account);
+		if (books.totals.total.error)
+			err = error_set((int)books.totals.total.error, "%s: %s", event,
+					trace_books_error(books.totals.total.error));
+		session_books_free(&books);
 	}
 	control_remove_trigger(control, id);
 	return err;
@@ -98,7 +100,7 @@ static void check_pmu(struct control *control)
 		find(LIMITED, "PMU", "%s", error_text());
 }
 
-/* With the capability in hand, only a security module can refuse a request for information. */
+/* The caller has the capability, so EACCES can only come from a security module. */
 static bool check_policy(struct control *control)
 {
 	struct module_info info;
@@ -162,7 +164,7 @@ static bool switched_off(const char *path)
 	return !file_read_line(line, sizeof(line), "%s", path) && line[0] == '0';
 }
 
-/* The module's kprobe then registers, and never fires. On x86 it goes through ftrace. */
+/* With kprobes off, the module's kprobe registers but never fires. On x86 it needs ftrace too. */
 static void check_kprobes(void)
 {
 	const char *off = switched_off(KPROBES_ENABLED) ? KPROBES_ENABLED :

@@ -8,7 +8,7 @@
 #include "cmd/cmd.h"
 #include "control/control.h"
 #include "control/vendor.h"
-#include "trace/names.h"
+#include "format/samplers/table.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -103,8 +103,8 @@ static void fail_for_lack_of_match(const struct listing *listing)
 }
 
 /*
- * A counter that others hold for now is still there. Tracepoints are not tried:
- * each would cost the machine two grace periods.
+ * An event counts as available even if others hold the counters now. Tracepoints are not
+ * tried, because each try would cost two RCU grace periods.
  */
 static bool opens(struct listing *listing, const char *name)
 {
@@ -153,7 +153,7 @@ static void show_tracepoints(struct listing *listing)
 
 static int run(int argc, char **argv)
 {
-	static struct listing listing = { .control.device = -1, .action.id = 1 };
+	struct listing listing = { .control.device = -1, .action.id = 1 };
 
 	while (cmd_next_option(argc, argv))
 		listing.json = true;
@@ -163,8 +163,9 @@ static int run(int argc, char **argv)
 			cmd_check(event_for_each(listing.class, show, &listing));
 	show_tracepoints(&listing);
 	listing.class = CLASS_SAMPLER;
-	for (unsigned int type = 1; trace_sampler_name(type); type++)
-		show(trace_sampler_name(type), &listing);
+	for_each_sampler(row)
+		if (row->sampler->name)
+			show(row->sampler->name, &listing);
 	control_close(&listing.control);
 	if (!listing.shown)
 		fail_for_lack_of_match(&listing);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "control/netlink.h"
+#include "format/triggers.h"
 #include "util/error.h"
 
 static void put_u32_if_set(struct nlmsghdr *message, uint16_t type, uint32_t value)
@@ -80,7 +81,7 @@ int control_remove_action(struct control *control, uint32_t id)
 	return call(control, PMUSAMPLE_CMD_ACTION_DEL, PMUSAMPLE_A_ACTION, id);
 }
 
-/* The module's text has no room for the way out. */
+/* Append advice to the module's error, whose own text is too short to hold any. */
 static int advise(int err, const struct event *events, unsigned int count)
 {
 	bool hardware = false;
@@ -130,7 +131,7 @@ int control_try_event(struct control *control, const struct event *event, uint32
 	int id;
 
 	/* A period, since the machine's limit on frequencies may have been lowered. */
-	if (event->kind != PMUSAMPLE_KIND_MARK)
+	if (trigger_has_rate(trigger_kind(event->kind)))
 		trigger.event.period = 100 * NSEC_PER_MSEC;
 	trigger.event.frequency = 0;
 	id = control_add_trigger(control, &trigger);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A session of the module's, over netlink. A function returns 0 or a count, or
- * a negative errno with error_text().
+ * Controls a session of the module over netlink. A function returns 0 or a count, or a
+ * negative errno with error_text().
  */
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
@@ -77,13 +77,15 @@ int control_remove_action(struct control *control, uint32_t id);
 /* Returns its id. */
 int control_add_trigger(struct control *control, const struct trigger *trigger);
 int control_remove_trigger(struct control *control, uint32_t id);
-/* Whether an event opens here, as a trigger of a session that has the action. */
+/* Test whether an event opens, by adding and removing a trigger for the existing @action. */
 int control_try_event(struct control *control, const struct event *event, uint32_t action);
 int control_start(struct control *control, const struct run *run);
 int control_stop(struct control *control);
 int control_reset(struct control *control);
 int control_thaw(struct control *control);
 int control_mark(struct control *control, uint64_t value);
+/* End the device's stream, while the run goes on into the next. -EINVAL if none has begun. */
+int control_rotate(struct control *control);
 /* As read(2) on the device: 0 at the end, and -EAGAIN while there is nothing. */
 int control_read(struct control *control, void *buffer, size_t size);
 
@@ -97,7 +99,7 @@ struct session {
 	uint64_t lifecycle_lost;
 };
 
-/* One counter on one CPU. A matched field that the module does not send is the whole one. */
+/* One counter on one CPU. If the module sends no matched_* value, it equals the unfiltered one. */
 struct count {
 	char name[PMUSAMPLE_EVENT_NAME_SIZE];
 	uint32_t counter;

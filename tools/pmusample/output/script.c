@@ -1,19 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
+#include "format/samplers/table.h"
+#include "format/triggers.h"
+#include "output/books.h"
 #include "output/script.h"
 #include "util/util.h"
 
 static const char *const event_flags[] = { "exclude_user", "exclude_kernel", "jitter", NULL };
 
-static int64_t since_start(const struct script *script, uint64_t time)
-{
-	return (int64_t)(time - trace_reader_config(script->reader)->header.record.time);
-}
-
 void script_time(struct script *script, const char *key, uint64_t time)
 {
-	fields_int(&script->fields, key, since_start(script, time));
+	fields_int(&script->fields, key, trace_time(trace_reader_config(script->reader), time));
 }
 
 void script_seconds(FILE *out, int64_t time)
@@ -85,7 +83,7 @@ static void put_action(struct script *script, const void *record)
 	fields_open(fields, "samplers", '[');
 	for (unsigned int type = 0; type < 64; type++)
 		if (action->samplers >> type & 1)
-			fields_word(fields, NULL, trace_sampler_name(type), type);
+			fields_word(fields, NULL, sampler_name(type), type);
 	fields_close(fields, ']');
 }
 
@@ -105,7 +103,7 @@ static void put_trigger(struct script *script, const void *record)
 
 	put_trigger_name(script, trigger->id);
 	fields_uint(fields, "action", trigger->action);
-	fields_word(fields, "kind", trace_kind_name(trigger->kind), trigger->kind);
+	fields_word(fields, "kind", trigger_kind(trigger->kind)->name, trigger->kind);
 	fields_word(fields, "unit", trace_unit_name(trigger->unit), trigger->unit);
 	fields_nonzero(fields, "period", trigger->period);
 	fields_nonzero(fields, "frequency", trigger->frequency);
@@ -274,19 +272,6 @@ static void put_totals(struct fields *fields, const struct pmusample_books *book
 	fields_uint(fields, "throttled_time", books->throttle_duration);
 }
 
-static void put_reasons(struct fields *fields, const struct pmusample_books *books, bool complete)
-{
-	fields_open(fields, "filtered_by", '{');
-	fields->unknown = !complete;
-	for (unsigned int i = 0; trace_filtered_name(i); i++)
-		fields_uint(fields, trace_filtered_name(i), books->filtered[i]);
-	fields_close(fields, '}');
-	fields_open(fields, "lost_by", '{');
-	for (unsigned int i = 0; trace_lost_name(i); i++)
-		fields_uint(fields, trace_lost_name(i), books->lost[i]);
-	fields_close(fields, '}');
-}
-
 static void put_trigger_books(struct script *script, const struct pmusample_books *books,
 			      bool complete)
 {
@@ -295,7 +280,7 @@ static void put_trigger_books(struct script *script, const struct pmusample_book
 	fields_open(fields, fields->json ? NULL : "books", '{');
 	put_trigger_name(script, books->trigger);
 	put_totals(fields, books, complete);
-	put_reasons(fields, books, complete);
+	books_put_reasons(fields, books, complete);
 	fields_nonzero(fields, "error", books->error);
 	fields->unknown = !(books->flags & PMUSAMPLE_BOOKS_HAS_EVENTS);
 	fields_uint(fields, "events", books->events);
@@ -307,7 +292,7 @@ void script_summary(struct script *script)
 	const struct trace_books *books = trace_reader_books(script->reader);
 	struct fields *fields = &script->fields;
 
-	begin(fields, "summary", since_start(script, books->end));
+	begin(fields, "summary", trace_time(trace_reader_config(script->reader), books->end));
 	put_totals(fields, &books->total, books->complete);
 	fields_bool(fields, "complete", books->complete);
 	fields_uint(fields, "lifecycle_lost", books->lifecycle_lost);
@@ -316,7 +301,7 @@ void script_summary(struct script *script)
 	script_time(script, "begin", books->begin);
 	fields->unknown = false;
 	if (fields->json) {
-		put_reasons(fields, &books->total, books->complete);
+		books_put_reasons(fields, &books->total, books->complete);
 		fields_open(fields, "triggers", '[');
 	}
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)

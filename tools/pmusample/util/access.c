@@ -44,9 +44,9 @@ uid_t sudo_user(void)
 
 static int become(uid_t user, gid_t group)
 {
-	const struct passwd *account = getpwuid(user);
+	const struct passwd *entry = getpwuid(user);
 
-	return (account ? initgroups(account->pw_name, group) : setgroups(1, &group)) ?:
+	return (entry ? initgroups(entry->pw_name, group) : setgroups(1, &group)) ?:
 	       setegid(group) ?: seteuid(user);
 }
 
@@ -82,7 +82,7 @@ int access_error(int number, const char *verb, const char *path, const char *obs
 
 	if (number != EACCES && number != EPERM)
 		return error_set(number, "cannot %s %s: %s", verb, path, strerror(number));
-	/* A folder on the way may be closed too. */
+	/* A parent folder may be inaccessible too: find the deepest path that can be seen. */
 	while (stat(seen, &status)) {
 		if (errno != EACCES || !strcmp(seen, ".") || !strcmp(seen, "/"))
 			return error_set(number, "cannot %s %s: %s", verb, path, strerror(number));

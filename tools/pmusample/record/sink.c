@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "record/sink.h"
+#include "util/error.h"
+
+bool sink_is_stdout(const struct sink *sink)
+{
+	return !strcmp(sink->path, "-") || !strcmp(sink->path, "/dev/stdout");
+}
+
+int sink_open(struct sink *sink)
+{
+	int err;
+
+	if (sink_is_stdout(sink))
+		err = outfile_open_fd(&sink->file, STDOUT_FILENO, "standard output");
+	else
+		err = outfile_open(&sink->file, sink->path, 0600);
+	if (!err && isatty(sink->file.fd))
+		return error_set(EINVAL, "a trace is binary, and is not written to a terminal (give -o FILE)");
+	return err;
+}
+
+int sink_write(struct sink *sink, const void *data, size_t size)
+{
+	int err;
+
+	if (!sink->writer) {
+		err = trace_writer_open(&sink->writer, sink->file.fd, sink->file.path,
+					&sink->options);
+		if (err)
+			return err;
+	}
+	err = trace_writer_write(sink->writer, data, size);
+	/* The run has begun, so it goes on even if its file cannot be given the name. */
+	if ((!err || sink_size(sink)) && outfile_place(&sink->file, OUTFILE_BACK_UP))
+		warn_format(sink->options.warn, "%s", error_text());
+	if (err)
+		return error_set(-err, "%s: %s%s", sink->file.path, strerror(-err),
+				 sink_size(sink) ? "; the trace is incomplete" : "");
+	return 0;
+}
+
+uint64_t sink_size(const struct sink *sink)
+{
+	return sink->writer ? trace_writer_size(sink->writer) : 0;
+}
+
+int sink_finish(struct sink *sink, struct trace_books *books)
+{
+	const char *failure;
+	int err, found;
+
+	*books = (struct trace_books){};
+	if (!sink->writer)
+		return 0;
+	err = trace_writer_finish(sink->writer, books);
+	failure = strdupa(error_text());
+	/* A trace that could not be finished is still worth keeping. */
+	found = outfile_confirm(&sink->file);
+	if (found < 0)
+		return found;
+	if (found)
+		warn_format(sink->options.warn, "%s", error_text());
+	if (err)
+		return error_set(-err, "%s", failure);
+	return sink->finished_path ? outfile_rename(&sink->file, sink->finished_path) : 0;
+}
+
+int sink_close(struct sink *sink)
+{
+	trace_writer_free(sink->writer);
+	sink->writer = NULL;
+	return outfile_close(&sink->file);
+}
