@@ -6,8 +6,9 @@ uapi-header: linux/pmusample.h
 version: 1
 
 doc: |
-  Control of pmusample's sessions, and a second way to their streams. A request
-  names its session by "session" or by "token"; with neither it is "default".
+  Control of pmusample's sessions, and an alternative to the device for reading
+  their streams. A request names its session by "session" or by "token"; with
+  neither it is "default".
   Every request needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user
   namespace. A refusal carries its reason as extended-ACK text, and changes
   nothing.
@@ -54,7 +55,7 @@ definitions:
               thread-counters, branches, regs, stackcopy]
   - name: books
     type: struct
-    doc: The account of one trigger on one CPU.
+    doc: The counts of samples taken, lost and throttled, for one trigger on one CPU.
     members:
       - {name: cpu, type: u16}
       - {name: trigger, type: u8}
@@ -142,7 +143,7 @@ attribute-sets:
         doc: perf's PERF_SAMPLE_BRANCH_* bits.
       - name: signal
         type: u32
-        doc: Sent to the sampled thread, if it belongs to the private session's creator.
+        doc: A signal to send to the sampled thread, if it belongs to the private session's creator.
       - name: filter
         type: u32
         enum: filter-kind
@@ -167,7 +168,7 @@ attribute-sets:
         type: nest
         nested-attributes: event
         multi-attr: true
-        doc: One for a trigger, and in start one for each counter.
+        doc: In trigger-add, the trigger's event. In start, one for each counter.
       - name: period
         type: u64
         doc: In the trigger's unit.
@@ -176,7 +177,7 @@ attribute-sets:
         doc: In Hz.
       - name: min-gap
         type: u64
-        doc: The least nanoseconds between two samples on a CPU.
+        doc: The minimum time between two samples on a CPU, in nanoseconds.
       - name: cpus
         type: string
         doc: A list like "0,2-3".
@@ -235,7 +236,7 @@ attribute-sets:
     attributes:
       - name: name
         type: string
-        doc: Only a label.
+        doc: A label for output. The encoding selects the event.
       - name: flags
         type: u32
         enum: event-flags
@@ -243,7 +244,7 @@ attribute-sets:
         type: nest
         nested-attributes: encoding
         multi-attr: true
-        doc: A counter has one, or one for each kind of core. Other triggers have none.
+        doc: A counter has one, or one for each kind of core. timer, wall, wait and mark have none.
   - name: encoding
     name-prefix: pmusample-a-encoding-
     doc: The fields of struct perf_event_attr.
@@ -261,7 +262,7 @@ attribute-sets:
         type: u64
       - name: cpus
         type: string
-        doc: Where it applies. Without it, on every CPU.
+        doc: The CPUs on which this encoding applies; by default all.
 
 operations:
   name-prefix: pmusample-cmd-
@@ -294,7 +295,7 @@ operations:
                        ustack-depth, stackcopy-size, branch-filter, signal, pid, tid,
                        cgroup]
     - name: action-del
-      doc: Remove an action that no trigger names.
+      doc: Remove an action. This is refused while a trigger uses it.
       attribute-set: pmusample
       do:
         request:
@@ -309,7 +310,7 @@ operations:
           attributes: [action, samplers, action-flags, tag, kstack-depth, ustack-depth,
                        stackcopy-size, branch-filter, signal, pid, tid, cgroup, filter]
     - name: trigger-add
-      doc: Add a trigger. Its action must exist, and its event is tried out.
+      doc: Add a trigger. Its action must exist, and its event is opened once as a check.
       attribute-set: pmusample
       do:
         request:
@@ -334,14 +335,15 @@ operations:
                        unit]
     - name: start
       doc: >-
-        Begin a run. The events only count; the action's filter selects what is matched.
-        With the flag multiplex they may take turns on the PMU, and no action may sample them.
+        Begin a run. Each event is a counter that takes no samples. If an action is given,
+        counter-get reports as "matched" the part of each count that passed its filter.
+        With the flag multiplex the counters may share the PMU, and no action may sample them.
       attribute-set: pmusample
       do:
         request:
           attributes: [session, token, ring-size, start-flags, event, action]
     - name: stop
-      doc: End the run. It is no error if there is none.
+      doc: End the run. Stopping a session that is not running is no error.
       attribute-set: pmusample
       do:
         request:
@@ -370,7 +372,7 @@ operations:
           attributes: [counter, event, unit, cpu, value, time-enabled, time-running,
                        matched, error, matched-enabled, matched-running]
     - name: read
-      doc: The next bytes of a device's stream, its end, or neither. It never waits.
+      doc: Read an open device's stream without waiting. The reply has data, end, or neither.
       attribute-set: pmusample
       do:
         request:
