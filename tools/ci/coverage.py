@@ -20,14 +20,14 @@ TARGET = 90
 def executions() -> dict[str, dict[int, int]]:
     """How often each line of each of the module's files ran."""
     module = build.module(GUEST)
-    objects = module.parent
+    objects, named = module.parent, build.kbuild_path(module.parent)
     runs = [run for run in job.coverage_folder(GUEST).glob("*")
             if run.stat().st_mtime > module.stat().st_mtime]
     if not runs:
         raise Failure(f"this build of the module has not run on {GUEST.name} (try make coverage)")
     counts: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
     for run in runs:
-        folder = run / objects.relative_to("/")
+        folder = run / named.relative_to("/")
         data = list(folder.glob("kmod/**/*.gcda"))
         for file in data:
             notes = file.with_suffix(".gcno")
@@ -36,9 +36,9 @@ def executions() -> dict[str, dict[int, int]]:
         for unit in map(json.loads, text.splitlines()):
             for source in unit["files"]:
                 path = Path(os.path.normpath(source["file"]))
-                if path.is_relative_to(objects):
+                if path.is_relative_to(named):
                     for line in source["lines"]:
-                        counts[str(path.relative_to(objects))][line["line_number"]] += line["count"]
+                        counts[str(path.relative_to(named))][line["line_number"]] += line["count"]
     return counts
 
 

@@ -7,11 +7,12 @@ import subprocess
 import sys
 from typing import Sequence
 
-from vm.cache import BUILD, JOBS, SOURCE, call, child_environment
+from vm import build
+from vm.cache import BUILD, SOURCE, call, child_environment
 from vm.guests import GUESTS
 from vm.qemu import Machine
 
-from . import portability, tap
+from . import portability, tap, test_layers
 from .schedule import is_scheduled
 
 
@@ -24,8 +25,9 @@ def judge(name: str, command: Sequence[object]) -> list[tap.Result]:
 
 
 def unit() -> list[tap.Result]:
-    return judge("unit", ["make", "-s", "-C", "selftests/unit", f"O={BUILD}/host/unit",
-                          "WERROR=1", "run"])
+    output = BUILD / "host/unit"
+    build.for_host("selftests/unit", output)
+    return judge("unit", ["make", "-s", "-C", "selftests/unit", f"O={output}", "WERROR=1", "run"])
 
 
 def pmu_tests_run_on_x86() -> tap.Result:
@@ -47,13 +49,14 @@ def pmu_tests_run_on_x86() -> tap.Result:
 
 def runner() -> list[tap.Result]:
     return [*judge("runner", [sys.executable, "-B", "tools/ci/test_tap.py"]),
-            pmu_tests_run_on_x86()]
+            pmu_tests_run_on_x86(),
+            *(tap.Result(f"the layer check, on {name}", "passed" if found == wanted else "failed",
+                         f"it found {found}") for name, found, wanted in test_layers.cases())]
 
 
 def thin() -> list[tap.Result]:
     output = BUILD / "host/tool-thin"
-    call(["make", "-s", JOBS, "-C", SOURCE / "tools/pmusample", f"O={output}", "THIN=1",
-          "WERROR=1"])
+    build.for_host("tools/pmusample", output, "THIN=1")
     needed = re.findall(r"NEEDED +(lib\w+)", call(["objdump", "-p", output / "pmusample"]))
     alone = set(needed) - {"libm"} == {"libc", "libmnl"}
     return [tap.Result("THIN=1 links libmnl alone", "passed" if alone else "failed",
@@ -69,8 +72,8 @@ def programs(folder: str, *prefix: object) -> list[tap.Result]:
 def tool() -> list[tap.Result]:
     """The verbs that need no module, under ASan and UBSan."""
     output = BUILD / "host/tool-sanitized"
-    call(["make", "-s", JOBS, "-C", SOURCE / "tools/pmusample", f"O={output}", "WERROR=1",
-          "CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"])
+    build.for_host("tools/pmusample", output,
+                   "CFLAGS=-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all")
     return programs("host", "env", f"PATH={output}:{child_environment()['PATH']}",
                     f"PYTHONPATH={SOURCE}/selftests/cli", "PYTHONDONTWRITEBYTECODE=1",
                     "ASAN_OPTIONS=exitcode=99", "UBSAN_OPTIONS=exitcode=99")

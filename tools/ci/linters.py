@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The linters. Each takes the files to judge, and raises Failure with what it finds."""
 
+import hashlib
 import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Callable, NamedTuple, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 from vm import build
-from vm.cache import BUILD, JOBS, SOURCE, Failure, call, locked
+from vm.cache import BUILD, CACHE, SOURCE, Failure, call, locked
 from vm.guests import GUESTS
-from vm.kernel import linux_source
+from vm.kernel import kernel_of, linux_source
+
+from . import layers
 
 LINT = BUILD / "lint"
 KERNEL_CODE = ("kmod/", "tools/bench/floor/")
@@ -64,56 +68,105 @@ def spdx(files: list[str]) -> None:
         raise Failure(f"no SPDX tag in {' '.join(untagged)}")
 
 
+def unless_passed_before(check: Callable[[], object], *inputs: object) -> None:
+    """For the slow linters. The inputs are all that the verdict depends on, besides this file."""
+    key = repr((Path(__file__).read_text(), inputs)).replace(str(SOURCE), "")
+    receipt = CACHE / "passed" / hashlib.sha256(key.encode()).hexdigest()
+    if not receipt.exists():
+        check()
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+
+
+def contents(files: Sequence[str]) -> dict[str, bytes]:
+    return {name: (SOURCE / name).read_bytes() for name in files}
+
+
+def each(check: Callable[[str], None], files: Sequence[str]) -> None:
+    def findings(name: str) -> str:
+        try:
+            check(name)
+            return ""
+        except Failure as failure:
+            return f"{failure}\n"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        if found := "".join(pool.map(findings, files)):
+            raise Failure(found)
+
+
 def checkpatch(files: list[str]) -> None:
-    call([linux_source() / "scripts/checkpatch.pl", "--file", *files], cwd=SOURCE)
+    script = linux_source() / "scripts/checkpatch.pl"
+    each(lambda name: unless_passed_before(partial(call, [script, "--file", name], cwd=SOURCE),
+                                           script, contents([name, ".checkpatch.conf"])), files)
+
+
+def sparse_on(name: str) -> None:
+    """What sparse says of the kernel's own headers is not ours."""
+    output = build.module(GUESTS[name]).parent
+    with locked(output):
+        log = build.kbuild(GUESTS[name], output, "-s", "C=2")
+    findings = [line for line in log.splitlines()
+                if line.startswith("kmod/") and ": note: in included file" not in line]
+    if findings:
+        raise Failure("\n".join([f"on {name}:", *findings]))
 
 
 def sparse(_: list[str]) -> None:
-    """What sparse says of the kernel's own headers is not ours."""
+    inputs = call(["sparse", "--version"]), contents(project_files(["Kbuild", "kmod", "tools/vm"]))
     for name in build.LINTED:
-        output = build.module(GUESTS[name]).parent
-        with locked(output):
-            log = call(["sh", "-c", '"$@" 2>&1', "sh", *build.kbuild_command(GUESTS[name], output),
-                        "C=2"])
-        findings = [line.removeprefix(f"{output}/") for line in log.splitlines()
-                    if line.startswith(str(output)) and ": note: in included file" not in line]
-        if findings:
-            raise Failure("\n".join([f"on {name}:", *findings]))
+        unless_passed_before(partial(sparse_on, name), name, kernel_of(GUESTS[name]), inputs)
 
 
-def compile_commands(project: str) -> Path:
-    """Build a project for the host, and return the folder that says how."""
+def host_build(project: str) -> Path:
+    """Build a project for the host. The folder that is returned also says how."""
     output = LINT / project.replace("/", "-")
     with locked(output):
         output.mkdir(exist_ok=True)
-        call(["bear", "--append", "--output", output / "compile_commands.json", "--",
-              "make", "-s", JOBS, "-C", SOURCE / project, f"O={output}", f"OUTPUT={output}",
-              f"KSELFTEST={linux_source()}/tools/testing/selftests", "WERROR=1"])
+        build.for_host(project, output, f"OUTPUT={output}",
+                       f"KSELFTEST={linux_source()}/tools/testing/selftests",
+                       wrapper=["bear", "--append", "--output", output / "compile_commands.json",
+                                "--"])
     return output
 
 
+def preprocessed(entry: dict[str, Any]) -> str:
+    """A file of compile_commands.json with its headers, their comments and their macros."""
+    words = entry["arguments"]
+    place = words.index("-o")
+    flags = [word for word in words[1:place] + words[place + 2:] if not word.startswith("-M")]
+    return call(["cc", *flags, "-E", "-C", "-dD"], cwd=entry["directory"])
+
+
 def clang_tidy(files: list[str]) -> None:
-    commands: dict[str, object] = {}
+    commands: dict[str, dict[str, Any]] = {}
     for project in C_PROJECTS:
         if any(name.startswith((f"{project}/", "tools/examples/")) for name in files):
-            for entry in json.loads((compile_commands(project)
-                                     / "compile_commands.json").read_text()):
+            for entry in json.loads((host_build(project) / "compile_commands.json").read_text()):
                 commands.setdefault(os.path.relpath(os.path.realpath(entry["file"]), SOURCE), entry)
     chosen = {name: commands[name] for name in files if name in commands}
     (LINT / "compile_commands.json").write_text(json.dumps(list(chosen.values())))
+    version = call(["clang-tidy", "--version"])
 
-    def findings(name: str) -> str:
+    def tidy(name: str) -> None:
         try:
             call(["clang-tidy", "--quiet", "-p", LINT, name], cwd=SOURCE)
-            return ""
         except Failure as failure:
             # The analyzer's path to a finding runs to pages; the command above shows it.
-            return "".join(f"{line}\n" for number, line in enumerate(str(failure).splitlines())
-                           if not number or "error: " in line)
+            raise Failure("\n".join(line for number, line in enumerate(str(failure).splitlines())
+                                    if not number or "error: " in line)) from None
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        if found := "".join(pool.map(findings, chosen)):
-            raise Failure(found)
+    each(lambda name: unless_passed_before(
+        partial(tidy, name), version, contents([name, ".clang-tidy"]),
+        chosen[name]["arguments"][1:], preprocessed(chosen[name])), list(chosen))
+
+
+def layering(_: list[str]) -> None:
+    objects = {"kmod": [build.module(GUESTS[name]).parent / "kmod" for name in build.LINTED],
+               "tools/pmusample": [host_build("tools/pmusample")]}
+    if found := [f"{tree}: {fault}" for tree, folders in objects.items()
+                 for fault in layers.check(layers.drawn(tree), SOURCE / tree, folders)]:
+        raise Failure("\n".join(found))
 
 
 def shellcheck(files: list[str]) -> None:
@@ -136,6 +189,7 @@ class Linter(NamedTuple):
 LINTERS = {
     "clang-tidy": Linter(is_user_code, clang_tidy),
     "sparse": Linter(lambda name: name.startswith("kmod/"), sparse),
+    "layers": Linter(lambda name: name.startswith(("kmod/", "tools/pmusample/")), layering),
     "checkpatch": Linter(is_kernel_code, checkpatch),
     "mypy": Linter(is_typed_python, mypy),
     "flake8": Linter(is_python, flake8),

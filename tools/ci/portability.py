@@ -39,9 +39,8 @@ def true_features(guest: Guest) -> dict[str, bool]:
 
 def one_probe(kdir: Path, output: Path, *settings: str) -> str:
     """Run a single probe and compile nothing else. Return the steps that Kbuild took."""
-    command = build.kbuild_command(OLDEST, output, (WORK / "Kbuild", SOURCE / "kmod"))
-    command.remove("-s")
-    return call([*command, f"KDIR={kdir}", "pms-probes=HRTIMER_SETUP", *settings])
+    return build.kbuild(OLDEST, output, f"KDIR={kdir}", "pms-probes=HRTIMER_SETUP", *settings,
+                        sources=(WORK / "Kbuild", SOURCE / "kmod"))
 
 
 def mirror(real: Path, copy: Path, changed: dict[str, str]) -> None:
@@ -83,8 +82,8 @@ def false_version(guest: Guest, major: int, minor: int) -> None:
     """threads.c compiles only with the true signatures of the tracepoints."""
     kdir = relabel(guest, major, minor)
     output = WORK / guest.name
-    call([*build.kbuild_command(guest, output), f"KDIR={kdir}", "MODULE_GOALS=kmod/names/threads.o",
-          f"CFLAGS_MODULE=-include {WORK}/claim.h -DCLAIMED={major << 16 | minor << 8}"])
+    build.kbuild(guest, output, f"KDIR={kdir}", "MODULE_GOALS=kmod/names/threads.o",
+                 f"CFLAGS_MODULE=-include {WORK}/claim.h -DCLAIMED={major << 16 | minor << 8}")
     expect(features(output) == true_features(guest), f"the probes found {features(output)}")
 
 

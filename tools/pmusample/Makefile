@@ -44,7 +44,7 @@ TOOL_CFLAGS += -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -I../../kmod/
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 TOOL_LIBS += $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
 
-.PHONY: all packages clean print-cflags print-layers print-libs print-sources
+.PHONY: all packages clean print-cflags print-libs print-sources
 
 all: $(O)/pmusample
 
@@ -68,9 +68,6 @@ clean:
 # For linters.
 print-cflags:
 	@echo $(TOOL_CFLAGS)
-
-print-layers:
-	@echo $(ANALYSIS_LAYERS) $(THIN_LAYERS)
 
 print-libs:
 	@echo $(TOOL_LIBS)

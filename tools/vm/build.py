@@ -2,17 +2,18 @@
 """Cross-build the module, the tool and the selftests for a guest."""
 
 import shutil
+import sys
 from pathlib import Path
 from typing import Callable, Iterable, Sequence
 
-from .cache import BUILD, JOBS, SOURCE, call, child_environment, digest, locked, note
+from .cache import BUILD, CACHE, JOBS, SOURCE, Failure, call, compiler_cache, digest, locked, note
 from .guests import LATEST, Arch, Guest, Stock
 from .kernel import kernel_of, linux_source
 from .trees import guest_root, newer_toolchain
 
 MODULE_SOURCES = (SOURCE / "Kbuild", SOURCE / "kmod")
 # One guest for each architecture's files. Their builds have W=1, and sparse looks at them.
-LINTED = ("arm64-6.12", "amd64-6.12", "ppc64le-6.12")
+LINTED = ("arm64-6.12", "amd64-pmu", "ppc64le-6.12")
 
 
 def fingerprint(sources: Iterable[Path]) -> list[tuple[str, int, int]]:
@@ -41,18 +42,36 @@ def refresh(output: Path, sources: Iterable[Path], setting: object,
     return output
 
 
-def kbuild_command(guest: Guest, output: Path,
-                   sources: Sequence[Path] = MODULE_SOURCES) -> list[object]:
+def kbuild_path(output: Path) -> Path:
+    """The link by which Kbuild knows an output folder.
+
+    It is the same for every checkout, so that the compiler's cache serves them all.
+    """
+    return CACHE / "links" / output.relative_to(BUILD)
+
+
+def kbuild(guest: Guest, output: Path, *arguments: str,
+           sources: Sequence[Path] = MODULE_SOURCES) -> str:
+    """Run Kbuild, and return all that it said, with files named from the output folder."""
     newest = isinstance(guest.kernel, Stock) and guest.kernel.suite == LATEST
-    path = f"{newer_toolchain(guest.arch)}/usr/bin:" if newest else ""
-    return ["env", f"PATH={path}{child_environment()['PATH']}",
-            "make", "-s", JOBS, "-C", SOURCE, "module",
-            f"KDIR={kernel_of(guest).kdir}", f"MODULE_DIR={output}",
-            f"MODULE_SOURCES={' '.join(map(str, sources))}", f"ARCH={guest.arch.kbuild}",
-            f"CROSS_COMPILE={guest.arch.cross_compile}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
-            "GCOV_PROFILE=y",       # only the debug kernel has gcov; the others ignore it
-            "KCFLAGS=-g0 -Werror",  # no test needs debug information, and it is slow
-            *(["W=1"] if guest.name in LINTED else [])]
+    toolchain = f"{newer_toolchain(guest.arch)}/usr/bin:" if newest else ""
+    link = kbuild_path(output)
+    command = ["make", "--no-print-directory", JOBS, "-C", SOURCE, "module",
+               f"KDIR={kernel_of(guest).kdir}", f"MODULE_DIR={link}",
+               f"MODULE_SOURCES={' '.join(map(str, sources))}", f"ARCH={guest.arch.kbuild}",
+               f"CROSS_COMPILE={guest.arch.cross_compile}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
+               "GCOV_PROFILE=y",       # only the debug kernel has gcov; the others ignore it
+               "KCFLAGS=-g0 -Werror",  # no test needs debug information, and it is slow
+               *(["W=1"] if guest.name in LINTED else []), *arguments]
+    output.mkdir(parents=True, exist_ok=True)
+    with locked(link):
+        link.unlink(missing_ok=True)
+        link.symlink_to(output)
+        try:
+            said = call(["sh", "-c", '"$@" 2>&1', "sh", *command], env=compiler_cache(toolchain))
+        except Failure as failure:
+            raise Failure(str(failure).replace(f"{link}/", "")) from None
+    return said.replace(f"{link}/", "")
 
 
 def module(guest: Guest, name: str = "pmusample",
@@ -61,7 +80,7 @@ def module(guest: Guest, name: str = "pmusample",
     output = BUILD / guest.name / name
 
     def make() -> None:
-        call(kbuild_command(guest, output, sources), show_warnings=True)
+        sys.stderr.write(kbuild(guest, output, "-s", sources=sources))
 
     return refresh(output, sources, kernel_of(guest), make) / f"{name}.ko"
 
@@ -73,7 +92,8 @@ def cross_make(arch: Arch, folder: Path, *arguments: str) -> str:
         "PKG_CONFIG_LIBDIR": f"{root}/usr/lib/{arch.triplet}/pkgconfig:{root}/usr/share/pkgconfig",
     }
     return call(["make", "-s", JOBS, "-C", folder, f"CROSS_COMPILE={arch.cross_compile}",
-                 f"SYSROOT={root}", "WERROR=1", *arguments], env=pkg_config, show_warnings=True)
+                 f"SYSROOT={root}", "WERROR=1", *arguments],
+                env=pkg_config | compiler_cache(), show_warnings=True)
 
 
 def program(arch: Arch, folder: Path, name: str) -> Path:
@@ -84,6 +104,12 @@ def program(arch: Arch, folder: Path, name: str) -> Path:
         cross_make(arch, folder, f"O={output}")
 
     return refresh(output, [folder, SOURCE / "kmod/uapi"], guest_root(arch), make)
+
+
+def for_host(folder: str, output: Path, *arguments: str, wrapper: Sequence[object] = ()) -> None:
+    """Build a folder whose Makefile takes O= for this machine."""
+    call([*wrapper, "make", "-s", JOBS, "-C", SOURCE / folder, f"O={output}", "WERROR=1",
+          *arguments], env=compiler_cache())
 
 
 def tool(arch: Arch) -> Path:

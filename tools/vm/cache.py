@@ -39,6 +39,16 @@ def child_environment() -> dict[str, str]:
     return environment
 
 
+def compiler_cache(first: str = "") -> dict[str, str]:
+    """The environment in which checkouts share compiled objects. first goes early in PATH."""
+    return {"PATH": f"/usr/lib/ccache:{first}{child_environment()['PATH']}",
+            "CCACHE_DIR": str(CACHE / "ccache"), "CCACHE_MAXSIZE": "1G",
+            "CCACHE_BASEDIR": str(SOURCE), "CCACHE_NOHASHDIR": "1",
+            # A fresh clone's files are all new, and a fresh machine's compiler is.
+            "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
+            "CCACHE_COMPILERCHECK": "content"}
+
+
 def call(
     command: Sequence[object],
     cwd: Optional[Path] = None,
