@@ -93,6 +93,33 @@ def the_books_have_the_headers_layout():
 
 
 @test
+def the_modules_policy_is_the_specs():
+    """The kernel itself says which attributes the policy takes, with their types and masks."""
+    from ynl import YnlFamily
+    control = YnlFamily(workload("ynl/nlctrl.yaml"), workload("ynl/genetlink-legacy.yaml"))
+    policies = {}
+    for reply in control.dump("getpolicy", {"family-name": "pmusample"}):
+        if rule := reply.get("policy"):
+            policies.setdefault(rule["policy-id"], {})[rule["attr-id"]] = rule
+
+    def compare(policy, attributes):
+        equal({number: rule["type"] for number, rule in policy.items()},
+              {attribute.value: attribute["type"].replace("nest", "nested")
+               for attribute in attributes})
+        for attribute in attributes:
+            rule = policy[attribute.value]
+            if "mask" in rule or attribute.name.endswith("flags"):
+                equal(rule.get("mask"), family().consts[attribute["enum"]].get_mask())
+            if "nested-attributes" in attribute:
+                inner = family().attr_sets[attribute["nested-attributes"]]
+                compare(policies[rule["policy-idx"]], [value for _, value in inner.items()])
+
+    requested = {name for op in family().ops.values() for mode in ("do", "dump") if mode in op
+                 for name in (op[mode] or {}).get("request", {}).get("attributes", [])}
+    compare(policies[0], [family().attr_sets["pmusample"][name] for name in requested])
+
+
+@test
 def ynl_configures_runs_and_drains_a_session():
     from ynl import NlError
     ynl = family()

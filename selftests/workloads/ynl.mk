@@ -6,5 +6,5 @@ LINUX := $(KSELFTEST)/../../..
 $(OUTPUT)/workloads: $(OUTPUT)/workloads/ynl
 
 $(OUTPUT)/workloads/ynl: $(wildcard $(LINUX)/tools/net/ynl/lib/*.py) \
-			 $(LINUX)/Documentation/netlink/genetlink-legacy.yaml
+			 $(addprefix $(LINUX)/Documentation/netlink/,genetlink-legacy.yaml specs/nlctrl.yaml)
 	$(Q)mkdir -p $@ && cp $^ $@ && touch $@
