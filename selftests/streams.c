@@ -98,7 +98,7 @@ static int save(struct session *session, int file, __u64 offset, __u32 size)
 CASE(a_save_that_fails_loses_nothing)
 {
 	struct session *session = named(OWN, STACKS);
-	int file = sys(memfd_create("trace", 0)), got, ends[2];
+	int file = sys(memfd_create("trace", 0)), got, ends[2], kept_errors = 0;
 	static char piece[16 * KIB];
 	struct rlimit limit;
 
@@ -120,12 +120,17 @@ CASE(a_save_that_fails_loses_nothing)
 		require_equal(pread(file, piece, got, 0), got);
 		bytes_append(&session->bytes, piece, got);
 		if (got == 5001) {
-			require(save(session, file, got, KIB) <= 0, "the file grew past its limit");
+			/* This call could succeed, but the last one's error is still owed. */
+			if (kept_errors++ == 0)
+				require_errno(save(session, file, 0, KIB), EFBIG);
+			else
+				require(save(session, file, got, KIB) <= 0, "the file grew past its limit");
 			if (!sys(read_some(session, 100)))
 				break;
 		}
 	}
 	sys(setrlimit(RLIMIT_FSIZE, &limit));
+	EXPECT_GT(kept_errors, 0);
 	EXPECT_EQ(books_of(session, 1).fired, stream_check(&session->bytes)->sample_count);
 }
 

@@ -39,13 +39,18 @@ struct destination {
 	char __user *buffer;
 	struct file *file;
 	loff_t offset;
+	int file_error;
 };
 
-/* Returns how many bytes were taken, which is at least one, or a negative errno. */
+/* Returns how many bytes were taken, or a negative errno. Neither that nor @count is 0. */
 static ssize_t put_bytes(struct destination *to, const void *bytes, size_t count)
 {
-	if (to->file)
-		return kernel_write(to->file, bytes, count, &to->offset) ?: -EIO;
+	if (to->file) {
+		ssize_t written = kernel_write(to->file, bytes, count, &to->offset) ?: -EIO;
+
+		to->file_error = min_t(ssize_t, written, 0);
+		return written;
+	}
 	if (copy_to_user(to->buffer, bytes, count))
 		return -EFAULT;
 	to->buffer += count;
@@ -131,6 +136,23 @@ static long ioctl_mark(struct pms_reader *reader, const void __user *argument)
 	return err;
 }
 
+/* The stream's bytes are unaligned kernel memory, and kernel_write() needs ->write_iter alone. */
+static bool can_save_to(const struct file *file)
+{
+	return S_ISREG(file_inode(file)->i_mode) && file->f_mode & FMODE_PWRITE &&
+	       !(file->f_flags & O_DIRECT) && file->f_op->write_iter && !file->f_op->write;
+}
+
+/* NFS reports a failed write only once, so an error after some bytes is kept for the next call. */
+static long save_available(struct pms_reader *reader, struct destination *to, size_t room)
+{
+	long result = xchg(&reader->save_error, 0) ?: copy_available(reader, to, room, true);
+
+	if (result > 0 && to->file_error)
+		WRITE_ONCE(reader->save_error, to->file_error);
+	return result;
+}
+
 static long ioctl_save(struct pms_reader *reader, const void __user *argument)
 {
 	struct destination to = {};
@@ -144,14 +166,12 @@ static long ioctl_save(struct pms_reader *reader, const void __user *argument)
 	if (!to.file)
 		return -EBADF;
 
-	/* The bytes are lent only for the call, so the file must copy them. */
 	if (!(to.file->f_mode & FMODE_WRITE))
 		result = -EBADF;
-	else if (!save.size || !S_ISREG(file_inode(to.file)->i_mode) || to.file->f_flags & O_DIRECT ||
-		 !to.file->f_op->write_iter || to.file->f_op->write)
+	else if (!save.size || to.offset < 0 || !can_save_to(to.file))
 		result = -EINVAL;
 	else
-		result = copy_available(reader, &to, min_t(u32, save.size, MAX_RW_COUNT), true);
+		result = save_available(reader, &to, min_t(u32, save.size, MAX_RW_COUNT));
 	fput(to.file);
 	return result;
 }

@@ -216,7 +216,7 @@ static int do_read(struct genl_info *info)
 	if (IS_ERR(reader))
 		return PTR_ERR(reader);
 
-	/* Do not wait: the lock's holder may be in a page fault that never ends. */
+	/* Do not wait: the lock's holder may be blocked for ever, in a page fault or a write. */
 	if (mutex_trylock(&reader->lock)) {
 		err = read_locked(info, reader, size);
 		mutex_unlock(&reader->lock);

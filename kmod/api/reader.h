@@ -11,11 +11,12 @@
  * @ref: held by its file, and by each request that names it
  * @node: in the list of readers, until its file is closed
  * @token: names it
- * @lock: protects what follows; held across copies to userspace
+ * @lock: protects what follows; held across copies to userspace, and writes to a file
  * @session: changes under @lock and the list's lock, so either is enough to read it
  * @owns_session: that is its private one
  * @begun: it has read, and so can no longer be pointed elsewhere
  * @closed: its file is
+ * @save_error: a file's error that PMUSAMPLE_IOC_SAVE has yet to return
  * @claim: on @session
  * @stream: once it has a run
  */
@@ -28,6 +29,7 @@ struct pms_reader {
 	bool owns_session;
 	bool begun;
 	bool closed;
+	int save_error;
 	struct pms_claim claim;
 	struct pms_stream *stream;
 };

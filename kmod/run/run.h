@@ -5,7 +5,7 @@
  *
  * Locks nest in this order: a reader's lock, the table of sessions, a session's lock,
  * the arming lock, the counting lock, cpus_read_lock(), the rings' lock. No writer of a
- * ring takes any, and only a reader's lock is held across a copy to userspace.
+ * ring takes any, and only a reader's lock is held across a copy to userspace or a file.
  */
 #ifndef PMS_RUN_H
 #define PMS_RUN_H

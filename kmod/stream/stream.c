@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Turns rings into a stream. It takes from them only as much as its reader has
- * asked for, so a reader that leaves takes at most one record with it.
+ * asked for, so a reader that leaves takes at most one record with it, or the rest
+ * of a copy that failed.
  */
 
 #include <linux/sizes.h>
@@ -17,6 +18,8 @@
 
 /* This many contiguous bytes in one lane are copied to the reader directly, without gathering. */
 #define DIRECT_SIZE SZ_4K
+/* Its lane gets no room back until all of it has been copied. */
+#define MAX_DIRECT_SIZE SZ_256K
 
 static struct pms_reported *reported_of(const struct pms_stream *stream, u16 cpu, u8 trigger)
 {
@@ -135,7 +138,8 @@ static void gather(struct pms_stream *stream, size_t wanted)
 			length += copy_other(stream, stream->bounce + length);
 			continue;
 		}
-		samples = count_samples(stream, trigger, length ? batch - length : wanted);
+		samples = count_samples(stream, trigger,
+					length ? batch - length : min_t(size_t, wanted, MAX_DIRECT_SIZE));
 		if (!length && samples >= DIRECT_SIZE) {
 			stream->next = record;
 			stream->left = samples;

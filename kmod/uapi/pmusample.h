@@ -966,7 +966,7 @@ struct pmusample_save {
 /*
  * Write the stream's next bytes straight to a file, which saves the copy through the
  * caller's memory. It returns what a read(2) with O_NONBLOCK would, or the file's error.
- * Bytes that were not written stay in the stream, and the two calls can be mixed.
+ * Bytes that were not written come next from this descriptor; the two calls can be mixed.
  */
 #define PMUSAMPLE_IOC_SAVE		_IOW(PMUSAMPLE_IOC_TYPE, 5, struct pmusample_save)
 

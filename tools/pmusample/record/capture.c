@@ -33,8 +33,14 @@ static int read_stream(struct capture *capture, void *buffer)
 static int copy_once(struct capture *capture)
 {
 	static char buffer[BUFFER_SIZE] __attribute__((aligned(4096)));
-	int size = read_stream(capture, buffer), err;
+	int size = capture->netlink ? -ENOTSUP :
+				      sink_pull(&capture->sink, capture->control.device, BUFFER_SIZE);
+	int err;
 
+	if (size > 0)
+		return 0;
+	if (size == -ENOTSUP)
+		size = read_stream(capture, buffer);
 	if (size == -EAGAIN)
 		return 0;
 	if (size <= 0)

@@ -24,6 +24,23 @@ int sink_open(struct sink *sink)
 	return err;
 }
 
+static int write_failed(const struct sink *sink, int err)
+{
+	return error_set(-err, "%s: %s%s", sink->file.path, strerror(-err),
+			 sink_size(sink) ? "; the trace is incomplete" : "");
+}
+
+int sink_pull(struct sink *sink, int device, size_t size)
+{
+	int result = sink->writer ? trace_writer_pull(sink->writer, device, size) : -ENOTSUP;
+
+	if (result == -EINTR)
+		return -EAGAIN;
+	if (result >= 0 || result == -EAGAIN || result == -ENOTSUP)
+		return result;
+	return write_failed(sink, result);
+}
+
 int sink_write(struct sink *sink, const void *data, size_t size)
 {
 	int err;
@@ -38,10 +55,7 @@ int sink_write(struct sink *sink, const void *data, size_t size)
 	/* The run has begun, so it goes on even if its file cannot be given the name. */
 	if ((!err || sink_size(sink)) && outfile_place(&sink->file, OUTFILE_BACK_UP))
 		warn_format(sink->options.warn, "%s", error_text());
-	if (err)
-		return error_set(-err, "%s: %s%s", sink->file.path, strerror(-err),
-				 sink_size(sink) ? "; the trace is incomplete" : "");
-	return 0;
+	return err ? write_failed(sink, err) : 0;
 }
 
 uint64_t sink_size(const struct sink *sink)

@@ -20,6 +20,8 @@ bool sink_is_stdout(const struct sink *sink);
 int sink_open(struct sink *sink);
 /* -EPIPE if the output is a pipe that has been closed. */
 int sink_write(struct sink *sink, const void *data, size_t size);
+/* As trace_writer_pull(). The first bytes must come through sink_write(). */
+int sink_pull(struct sink *sink, int device, size_t size);
 uint64_t sink_size(const struct sink *sink);
 /* Append the names, and check that the file is still there. @books is filled even on failure. */
 int sink_finish(struct sink *sink, struct trace_books *books);

@@ -3,16 +3,19 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/decoder.h"
 #include "record/writer.h"
 #include "resolve/reader.h"
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/io.h"
 
 #define COMPRESSED_SIZE	(128 << 10)
+#define SLOW_PULL	(10 * NSEC_PER_MSEC)
 
 struct trace_writer {
 	struct trace_writer_options options;
@@ -21,6 +24,7 @@ struct trace_writer {
 	int readable;		/* the file itself, or a copy of what went to @fd */
 	bool copying;
 	int copy_error;
+	bool no_pulls;
 	off_t start;		/* of the trace in @readable */
 	unsigned long long size;
 	struct zstd *zstd;
@@ -106,6 +110,28 @@ static int emit(struct trace_writer *writer, const void *data, size_t size, bool
 int trace_writer_write(struct trace_writer *writer, const void *data, size_t size)
 {
 	return emit(writer, data, size, false);
+}
+
+int trace_writer_pull(struct trace_writer *writer, int device, size_t size)
+{
+	struct pmusample_save save = { writer->start + writer->size, writer->fd, size };
+	uint64_t begin = monotonic_now();
+	int written;
+
+	if (writer->zstd || writer->copying || writer->no_pulls)
+		return -ENOTSUP;
+	written = ioctl(device, PMUSAMPLE_IOC_SAVE, &save);
+	if (written < 0 && errno == EINVAL) {
+		writer->no_pulls = true;
+		return -ENOTSUP;
+	}
+	if (written <= 0)
+		return written ? -errno : 0;
+	/* A read frees the ring before the write, so it leaves more room while a disk stalls. */
+	writer->no_pulls = monotonic_now() - begin > SLOW_PULL;
+	writer->size += written;
+	lseek(writer->fd, (off_t)save.offset + written, SEEK_SET);
+	return written;
 }
 
 uint64_t trace_writer_size(const struct trace_writer *writer)

@@ -37,6 +37,12 @@ int trace_writer_open(struct trace_writer **writer, int fd, const char *name,
 /* Any number of bytes of the stream. They have reached @fd when this returns. */
 int trace_writer_write(struct trace_writer *writer, const void *data, size_t size);
 
+/*
+ * Have the module write up to @size bytes of @device's stream to the file, which saves a
+ * copy. Returns what a read would; or -ENOTSUP, and then the caller must read and write.
+ */
+int trace_writer_pull(struct trace_writer *writer, int device, size_t size);
+
 /* Bytes written to the file so far. */
 uint64_t trace_writer_size(const struct trace_writer *writer);
 
