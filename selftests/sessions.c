@@ -283,6 +283,19 @@ CASE(the_limit_on_memory)
 	}
 }
 
+CASE(a_flight_recorder_that_could_not_be_dumped_is_refused)
+{
+	__u64 room = get(ask(NULL, INFO_GET), MEMORY_LIMIT) - memory_used();
+	__u64 lanes = 3 * sysconf(_SC_NPROCESSORS_ONLN), size = MIB;
+
+	while (2 * lanes * size <= room)
+		size *= 2;
+	/* Only on a small machine can one request be too large. */
+	if (size <= PMUSAMPLE_MAX_RING_SIZE)
+		refuse(session_of(MARKS, 0, 0), "memory", START, U32(RING_SIZE, size),
+		       U32(START_FLAGS, PMUSAMPLE_START_FLIGHT));
+}
+
 static __u64 kernel_memory_of(const char *cgroup)
 {
 	return number_after(read_file(CGROUP_ROOT "%s/memory.stat", cgroup), "\nkernel ");

@@ -237,22 +237,24 @@ static void sleep_in_many_threads(void *unused)
 	sleep_forever(NULL);
 }
 
-CASE(a_thread_that_ends_while_the_pass_waits_is_neither_sampled_nor_lost)
+CASE(a_thread_that_ends_while_the_pass_waits_is_lost_and_not_sampled)
 {
 	pid_t pid = spawn(sleep_in_many_threads, NULL);
 	struct session *session = session_of(WALL, 20 * MS, SAMPLER(THREAD) | SAMPLER(TASK) | STACKS,
 					     U32(PID, pid));
-	__u64 ended, gone;
+	struct stream *stream;
+	__u64 ended;
 
 	await(stat_field(pid, 20) > 150);
 	start(session, U32(RING_SIZE, PMUSAMPLE_MIN_RING_SIZE));
 	await_full_ring(session);
+	nap(40 * MS);
 	kill_and_reap(pid);
 	ended = now();
-	gone = books_of(session, 1).lost[PMUSAMPLE_LOST_GONE];
 	drain_until_a_later_pass(session);
-	EXPECT_EQ(gone, books_of(session, 1).lost[PMUSAMPLE_LOST_GONE]);
-	EXPECT_EQ(0, count_samples(finish(session), s->time > ended));
+	stream = finish(session);
+	EXPECT_EQ(0, count_samples(stream, s->time > ended));
+	EXPECT_GE(stream->sample_count + stream_books(stream, 1).lost[PMUSAMPLE_LOST_GONE], 151);
 }
 
 CASE(a_thread_that_leaves_the_cgroup_while_the_pass_waits_is_not_sampled)

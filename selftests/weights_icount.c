@@ -114,6 +114,21 @@ CASE(a_counter_that_wraps_while_it_is_throttled_comes_back)
 	await(books_of(session, 1).throttle_episodes >= 3);
 }
 
+CASE(jittered_ticks_that_fall_close_together_are_not_throttled)
+{
+	struct session *session = session_private();
+	struct stream *stream;
+
+	need("icount");
+	set_action(session, 1, SAMPLER(THREAD));
+	add_trigger(session, with_flags(WALL, PMUSAMPLE_EVENT_JITTER), MS, 1);
+	start(session, U32(RING_SIZE, 4 * MIB));
+	nap(SECOND);
+	stream = finish(session);
+	EXPECT_GT(count_samples(stream, s->tid == gettid()), 990);
+	EXPECT_EQ(0, stream_books(stream, 1).throttle_episodes);
+}
+
 static void spawn_sleepers(pid_t *tids)
 {
 	for (int i = 0; i < THREADS; i++)
@@ -136,6 +151,26 @@ static void require_whole_lives(const struct stream *stream, const pid_t *tids)
 	require_between(first, length * 0.9, length);
 	for (int i = 1; i < THREADS; i += 13)
 		require_equal(weight_of(stream, s->tid == tids[i]), first);
+}
+
+CASE(a_wall_pass_waits_for_a_budget_that_another_trigger_spends)
+{
+	struct session *session = session_private();
+	pid_t tids[THREADS];
+	struct stream *stream;
+
+	need("icount");
+	spawn_sleepers(tids);
+	set_action(session, 1, SAMPLER(USTACK) | SAMPLER(SYSMEM), U32(PID, getpid()));
+	set_action(session, 2, SAMPLER(KSTACK));
+	add_trigger(session, WALL, 10 * MS, 1);
+	add_trigger(session, CPU_CLOCK, 200 * US, 2);
+	set(BUDGET, 2);
+	start(session, U32(RING_SIZE, 16 * MIB));
+	nap(SECOND);
+	stream = finish(session);
+	EXPECT_GT(stream_books(stream, 2).lost[PMUSAMPLE_LOST_BUDGET], 0);
+	EXPECT_EQ(0, stream_books(stream, 1).lost[PMUSAMPLE_LOST_BUDGET]);
 }
 
 /* Once with repeats, and once as a flight recorder, which has none. */

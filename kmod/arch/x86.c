@@ -27,7 +27,7 @@ void pms_x86_walk_user_32(struct pms_walk *walk, struct pt_regs *regs)
 	walk->end = fp ? end : PMUSAMPLE_STACK_END;
 }
 
-/* Nothing lies above the user's registers, and the unwinder would take two steps to find that. */
+/* Stop at the user's pt_regs: no kernel frame lies above them, and this saves two steps. */
 static bool is_outermost(const struct unwind_state *state)
 {
 #ifdef CONFIG_UNWINDER_ORC

@@ -36,7 +36,7 @@ static __always_inline bool pms_arch_in_entry(struct pt_regs *regs)
 			    (unsigned long)(task_pt_regs(current) + 1) - regs->sp < sizeof(*regs));
 }
 
-/* What nmi_uaccess_okay(), which is not exported, stands for. */
+/* Stands in for nmi_uaccess_okay(), which is not exported: true if CR3 is not current's. */
 static __always_inline bool pms_arch_foreign_mm(struct pt_regs *regs)
 {
 	return __va(read_cr3_pa()) != current->mm->pgd;
@@ -68,7 +68,8 @@ static __always_inline u64 pms_x86_load_user(unsigned long address)
 	u64 value;
 
 	asm volatile("1: movq %[from], %[value]\n2:\n"
-		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[value])
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG,
+					   %[value])
 		     : [value] "=r" (value) : [from] "m" (*(const u64 *)address));
 	return value;
 }
@@ -96,7 +97,7 @@ static __always_inline u64 pms_x86_follow_user(unsigned long fp, unsigned long t
 	do {
 #pragma GCC unroll 4
 		for (i = 0; i < PMS_X86_FRAMES_A_TURN; i++) {
-			/* The tests of fp do not hold for loads that are speculated past them. */
+			/* Mask fp, so that a speculated load cannot reach kernel memory. */
 			OPTIMIZER_HIDE_VAR(fp);
 			fp &= allowed;
 			word = pms_x86_load_user(fp + sizeof(u64));
@@ -106,7 +107,7 @@ static __always_inline u64 pms_x86_follow_user(unsigned long fp, unsigned long t
 			}
 			(*next)[i] = word;
 			word = pms_x86_load_user(fp);
-			if (unlikely(word & ~allowed || word <= fp)) {
+			if (unlikely(word & ~allowed || word <= fp + sizeof(u64))) {
 				*next += i + 1;
 				return word;
 			}

@@ -11,7 +11,7 @@
 
 #include "base/memory.h"
 
-/* A cgroup that is full refuses the allocation. Nothing is killed to make room. */
+/* In a full cgroup the allocation fails, and does not call the OOM killer. */
 #define GFP_CHARGED (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* Runs leave this fraction of the limit to readers, so that a full module can be drained. */
@@ -70,6 +70,44 @@ void pms_memory_destroy(struct pms_memory *memory)
 	mem_cgroup_put(memory->cgroup);
 }
 
+/* vmalloc() supports neither __GFP_RETRY_MAYFAIL nor, as exported, a node with a cgroup. */
+static void *map_new_pages(unsigned int count, int node, gfp_t flags)
+{
+	struct page **pages = kvmalloc_array(count, sizeof(*pages), GFP_KERNEL);
+	unsigned int got = 0;
+	void *start = NULL;
+
+	while (pages && got < count && (pages[got] = alloc_pages_node(node, flags, 0))) {
+		got++;
+		cond_resched();
+	}
+	if (got == count)
+		start = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	while (!start && got)
+		__free_page(pages[--got]);
+	kvfree(pages);
+	return start;
+}
+
+void pms_free_pages(void *start, size_t size)
+{
+	struct page *page, *next;
+	LIST_HEAD(pages);
+	size_t offset;
+
+	if (!start)
+		return;
+	for (offset = 0; offset < size; offset += PAGE_SIZE)
+		list_add(&vmalloc_to_page(start + offset)->lru, &pages);
+	vunmap(start);
+	list_for_each_entry_safe(page, next, &pages, lru) {
+		list_del(&page->lru);
+		__free_page(page);
+		cond_resched();
+	}
+	atomic64_sub(PAGE_ALIGN(size), &used);
+}
+
 /* What an object really takes, with its header. */
 static size_t gross_size(size_t size)
 {
@@ -80,7 +118,8 @@ static size_t gross_size(size_t size)
 /* @size is from gross_size(), and has been counted as used. */
 static void *alloc_counted(size_t size, gfp_t flags)
 {
-	struct header *header = size > LARGE ? __vmalloc(size, flags) : kvmalloc(size, flags);
+	struct header *header = size > LARGE ? map_new_pages(size >> PAGE_SHIFT, NUMA_NO_NODE, flags) :
+					       kvmalloc(size, flags);
 
 	if (!header) {
 		atomic64_sub(size, &used);
@@ -102,6 +141,8 @@ void *pms_alloc(struct pms_memory *memory, size_t size)
 	before = set_active_memcg(memory->cgroup);
 	object = alloc_counted(size, GFP_CHARGED | __GFP_ZERO);
 	set_active_memcg(before);
+	if (!object)
+		WRITE_ONCE(memory->failed, true);
 	return object;
 }
 
@@ -122,8 +163,13 @@ void pms_free(void *object)
 
 	if (!object)
 		return;
-	atomic64_sub(header[-1].size, &used);
-	kvfree(header - 1);
+	header--;
+	if (header->size > LARGE) {
+		pms_free_pages(header, header->size);
+		return;
+	}
+	atomic64_sub(header->size, &used);
+	kvfree(header);
 }
 
 /*
@@ -137,25 +183,6 @@ void __percpu *pms_alloc_percpu(struct pms_memory *memory, size_t size)
 		return NULL;
 	memory->percpu_size += size * num_possible_cpus();
 	return __alloc_percpu_gfp(size, SMP_CACHE_BYTES, GFP_CHARGED);
-}
-
-/* No exported vmalloc takes both a node and the flag that charges a cgroup. */
-static void *map_new_pages(unsigned int count, int node, gfp_t flags)
-{
-	struct page **pages = kvmalloc_array(count, sizeof(*pages), GFP_KERNEL);
-	unsigned int got = 0;
-	void *start = NULL;
-
-	while (pages && got < count && (pages[got] = alloc_pages_node(node, flags, 0))) {
-		got++;
-		cond_resched();
-	}
-	if (got == count)
-		start = vmap(pages, count, VM_MAP, PAGE_KERNEL);
-	while (!start && got)
-		__free_page(pages[--got]);
-	kvfree(pages);
-	return start;
 }
 
 /**
@@ -181,23 +208,4 @@ void *pms_alloc_pages(struct pms_memory *memory, size_t size, int node, gfp_t fl
 	if (!start)
 		atomic64_sub(size, &used);
 	return start;
-}
-
-void pms_free_pages(void *start, size_t size)
-{
-	struct page *page, *next;
-	LIST_HEAD(pages);
-	size_t offset;
-
-	if (!start)
-		return;
-	for (offset = 0; offset < size; offset += PAGE_SIZE)
-		list_add(&vmalloc_to_page(start + offset)->lru, &pages);
-	vunmap(start);
-	list_for_each_entry_safe(page, next, &pages, lru) {
-		list_del(&page->lru);
-		__free_page(page);
-		cond_resched();
-	}
-	atomic64_sub(PAGE_ALIGN(size), &used);
 }

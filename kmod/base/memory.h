@@ -14,11 +14,13 @@
  * @cgroup: holds a reference; NULL without memory cgroups
  * @percpu_size: what pms_alloc_percpu() has added to the module's use
  * @refused: an allocation has failed because of the module's limit
+ * @failed: pms_alloc() has failed because the cgroup or the machine is full
  */
 struct pms_memory {
 	struct mem_cgroup *cgroup;
 	size_t percpu_size;
 	bool refused;
+	bool failed;
 };
 
 u64 pms_memory_limit(void);

@@ -94,11 +94,11 @@ static int fill_census(struct pms_names *names)
 	names->unsent = pms_scan_remaining(names);
 	if (names->unsent)
 		names->unsent_until = U64_MAX;
-	/* A census that has met the module's limit would begin the run without its names. */
-	return READ_ONCE(names->memory->refused) ? -ENOSPC : 0;
+	/* A census that ran out of memory would begin the run without its names. */
+	return READ_ONCE(names->memory->refused) || READ_ONCE(names->memory->failed) ? -ENOMEM : 0;
 }
 
-/* Set up zeroed names. The caller then sets their scope, and before_exec if it wants one. */
+/* Set up zeroed names. The caller must then set @scope, and may set @before_exec. */
 void pms_names_init(struct pms_names *names, struct pms_rings *rings, struct pms_filters *filters)
 {
 	names->filters = filters;

@@ -108,7 +108,7 @@ void pms_rings_init(struct pms_rings *rings, struct pms_memory *memory, u32 size
 	rings->memory = memory;
 	rings->size = size;
 	rings->flight.enabled = flight;
-	/* Nobody waits for a flight recorder, so its writers must never find a need to wake. */
+	/* A flight recorder has no waiting reader. With this set, writers never queue a wakeup. */
 	rings->ready = flight;
 }
 
@@ -161,8 +161,9 @@ int pms_rings_alloc(struct pms_rings *rings, u32 max_sample, u32 max_lifecycle)
 		ring->lanes[PMS_LANE_LIFECYCLE].slack = max_lifecycle;
 	}
 
-	/* Refuse at once what would otherwise meet the limit after much of it was allocated. */
-	if (!pms_memory_has_room(rings->memory, (u64)PMS_LANES * rings->size * num_online_cpus()))
+	/* Check the total first. A flight recorder needs as much again, since a dump is a copy. */
+	if (!pms_memory_has_room(rings->memory, (u64)PMS_LANES * rings->size * num_online_cpus() *
+						(rings->flight.enabled ? 2 : 1)))
 		return -ENOSPC;
 	return alloc_merge(rings) ?: cpuhp_state_add_instance(prepare_state, &rings->hotplug);
 }

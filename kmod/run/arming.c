@@ -176,15 +176,22 @@ int pms_arming_start(struct pms_arming *arming, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+static void stop_triggers(struct pms_arming *arming, bool slow)
+{
+	const struct pms_trigger *trigger;
+	unsigned int i;
+
+	pms_for_each_trigger(trigger, i, arming->config)
+		if (arming->states[i] && trigger->kind->slow_stop == slow)
+			trigger->kind->stop(arming->states[i]);
+}
+
 /* Nothing is armed after this. Handlers may be under way until pms_probes_synchronize() returns. */
 void pms_arming_stop(struct pms_arming *arming)
 {
-	const struct pms_trigger *trigger;
-	unsigned int i, cpu;
+	unsigned int cpu;
 
-	pms_for_each_trigger(trigger, i, arming->config)
-		if (arming->states[i])
-			trigger->kind->stop(arming->states[i]);
+	stop_triggers(arming, false);
 	pms_arming_check(arming);
 
 	mutex_lock(&arming->lock);
@@ -196,6 +203,7 @@ void pms_arming_stop(struct pms_arming *arming)
 	mutex_unlock(&arming->lock);
 	cancel_work_sync(&arming->work);
 	pms_counting_stop(arming->sites->counting);
+	stop_triggers(arming, true);
 }
 
 /* No handler or probe is under way. The books are complete after this. */

@@ -32,7 +32,7 @@ static void work(struct work_struct *item)
 	queue_delayed_work(pms_workqueue, &worker->work, waits_for_room ? ROOM_RETRY : TICK);
 }
 
-/* Set up a zeroed worker. The caller then sets its function for a freeze. */
+/* Set up a zeroed worker. The caller must then set @frozen and @frozen_data. */
 void pms_worker_init(struct pms_worker *worker, struct pms_rings *rings, struct pms_names *names,
 		     struct pms_arming *arming)
 {

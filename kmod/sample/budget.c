@@ -22,14 +22,10 @@
 /**
  * struct cpu_budget - one CPU's budget
  * @paid_until: when all work so far will have been paid off
- * @long_cost: what the last work longer than %USUAL_COST was charged
- * @long_until: when that is forgotten
  * @runs: how many share the CPU
  */
 struct cpu_budget {
 	u64 paid_until;
-	u64 long_cost;
-	u64 long_until;
 	atomic_t runs;
 };
 
@@ -72,12 +68,17 @@ void pms_budget_leave(struct pms_budget *budget, unsigned int cpu)
 
 /*
  * One long measurement may be a virtual CPU that its host descheduled, and must
- * not cost the user samples. Work that really is long comes again and again. So
- * long work is charged at most twice what the last was, which soon is all of it.
+ * not cost the user samples. So long work is charged at most twice the run's longest
+ * recent charge. Work that really is long recurs, and is charged in full after a few
+ * doublings.
  */
-static u64 believed_cost(const struct cpu_budget *cpu, u64 begin, u64 cost)
+static u64 believed_cost(struct pms_budget *budget, u64 begin, u64 cost)
 {
-	return min_t(u64, cost, begin < cpu->long_until ? 2 * cpu->long_cost : USUAL_COST);
+	if (begin >= budget->long_until)
+		budget->long_cost = 0;
+	cost = min_t(u64, cost, max_t(u64, 2 * budget->long_cost, USUAL_COST));
+	budget->long_cost = max(budget->long_cost, cost);
+	return cost;
 }
 
 static u64 add_debt(u64 paid_until, u64 begin, u64 debt)
@@ -91,21 +92,19 @@ static u64 add_debt(u64 paid_until, u64 begin, u64 debt)
  * @begin: when the work began
  * @cost: in nanoseconds
  *
- * An NMI in between loses its own charge, which is too rare to matter.
+ * An interrupt or NMI in between loses its own charge, which is too rare to matter.
  *
  * Context: any, with preemption off.
  */
 void pms_budget_charge(struct pms_budget *budget, u64 begin, u64 cost)
 {
 	struct cpu_budget *cpu = this_cpu_ptr(&cpu_budgets);
-	u64 charged = cost > USUAL_COST ? believed_cost(cpu, begin, cost) : cost;
+	u64 charged = cost > USUAL_COST ? believed_cost(budget, begin, cost) : cost;
 	u64 debt = charged * 100 / pms_budget_percent();
 	u64 own = add_debt(READ_ONCE(budget->resume), begin, debt * max(atomic_read(&cpu->runs), 1));
 
 	cpu->paid_until = add_debt(cpu->paid_until, begin, debt);
 	WRITE_ONCE(budget->resume, min(own, cpu->paid_until));
-	if (cost > USUAL_COST) {
-		cpu->long_cost = charged;
-		cpu->long_until = max(cpu->paid_until, begin + cost) + FORGET_AFTER;
-	}
+	if (cost > USUAL_COST)
+		budget->long_until = max(cpu->paid_until, begin + cost) + FORGET_AFTER;
 }

@@ -8,10 +8,14 @@
 /**
  * struct pms_budget - one run's use of one CPU's budget
  * @resume: the run has overspent, and takes no sample on this CPU until this time
+ * @long_cost: the most that its recent long work was charged; see believed_cost()
+ * @long_until: when that is forgotten
  * @joined: the run counts among those that share the CPU
  */
 struct pms_budget {
 	u64 resume;
+	u64 long_cost;
+	u64 long_until;
 	bool joined;
 };
 

@@ -8,7 +8,7 @@
 #include "config/filter.h"
 #include "ring/rings.h"
 #include "sample/budget.h"
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 #include "sample/signal.h"
 
 #define PMS_FILTERED_REASONS	(PMUSAMPLE_FILTERED_GAP + 1)

@@ -19,7 +19,7 @@ static noinline void fire(struct perf_event *counter, struct perf_sample_data *d
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	if (pms_throttle_is_near(site, counter))
+	if (pms_throttle_needs_update(site, counter))
 		pms_throttle_update(site, counter);
 	if (pms_site_fire_for(site, current))
 		pms_sample_take(site, regs, data->period, data);
@@ -37,7 +37,7 @@ static void unfiltered_overflow(struct perf_event *counter, struct perf_sample_d
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	if (pms_throttle_is_near(site, counter)) {
+	if (pms_throttle_needs_update(site, counter)) {
 		fire(counter, data, regs);
 		return;
 	}
@@ -51,7 +51,7 @@ static void filtered_overflow(struct perf_event *counter, struct perf_sample_dat
 {
 	struct pms_site *site = counter->overflow_handler_context;
 
-	if (pms_throttle_is_near(site, counter)) {
+	if (pms_throttle_needs_update(site, counter)) {
 		fire(counter, data, regs);
 		return;
 	}
@@ -87,7 +87,7 @@ static void clock_overflow(struct perf_event *counter, struct perf_sample_data *
 	struct pms_counter_site *own = pms_counter_site(site);
 	s64 passed = local64_read(&counter->count) - own->clock_weighed;
 
-	/* Time under perf's throttle is reported as such, and is not this sample's to claim. */
+	/* Time spent throttled goes into a THROTTLE record, so leave it out of this weight. */
 	if (unlikely(own->clock_stopped))
 		own->clock_weighed += passed - data->period;
 	else if (unlikely(passed >= (s64)(2 * data->period)))
@@ -315,7 +315,7 @@ static void counter_disarm(struct pms_site *site)
 		return;
 	/* This interrupts the counter's CPU, so its handler has ended when it returns. */
 	perf_event_disable(counter);
-	/* On that CPU if it is up, where a context switch could be doing the same. */
+	/* End the episode on the counter's CPU if it is up, so as not to race with its probe. */
 	if (READ_ONCE(site->throttled) && smp_call_function_single(site->cpu, end_throttle, site, true))
 		end_throttle(site);
 	counter_refresh(site);

@@ -4,9 +4,13 @@
 #include "base/refuse.h"
 #include "triggers/kinds.h"
 
-#define KIND_ROW(number, description) [PMUSAMPLE_KIND_##number] = &(description),
-
-static const struct pms_trigger_kind *const kinds[] = { PMS_TRIGGER_KINDS(KIND_ROW) };
+static const struct pms_trigger_kind *const kinds[] = {
+	[PMUSAMPLE_KIND_COUNTER] = &pms_counter_kind,
+	[PMUSAMPLE_KIND_TIMER] = &pms_timer_kind,
+	[PMUSAMPLE_KIND_WALL] = &pms_wall_kind,
+	[PMUSAMPLE_KIND_WAIT] = &pms_wait_kind,
+	[PMUSAMPLE_KIND_MARK] = &pms_mark_kind,
+};
 
 static const char *trigger_fault(const struct pms_trigger *trigger)
 {

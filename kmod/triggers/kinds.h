@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kinds of trigger. Each has a file in this folder, and a row in PMS_TRIGGER_KINDS. */
+/* The kinds of trigger. Each has a file in this folder, and a row in kinds.c. */
 #ifndef PMS_KINDS_H
 #define PMS_KINDS_H
 
@@ -14,6 +14,7 @@
  * @min_period: in nanoseconds, for a kind whose period is a time
  * @ticks: it fires at a rate, and so takes a frequency and jitter
  * @signals: its action may send a signal
+ * @slow_stop: its @stop can take seconds, so the other triggers are stopped first
  * @check: whether it can run with this action on this machine
  * @start: set up what serves all CPUs; return that state, NULL for none, or an ERR_PTR()
  * @stop: undo @start; firings may be under way until an RCU grace period ends
@@ -31,6 +32,7 @@ struct pms_trigger_kind {
 	u64 min_period;
 	bool ticks;
 	bool signals;
+	bool slow_stop;
 	int (*check)(const struct pms_trigger *trigger, const struct pms_action *action,
 		     struct netlink_ext_ack *extack);
 	void *(*start)(struct pms_sites *sites, const struct pms_trigger *trigger);
@@ -42,16 +44,8 @@ struct pms_trigger_kind {
 	void (*refresh)(struct pms_site *site);
 };
 
-/* A row is the name of a PMUSAMPLE_KIND_*, and the kind's description. */
-#define PMS_TRIGGER_KINDS(ROW)		\
-	ROW(COUNTER, pms_counter_kind)	\
-	ROW(TIMER, pms_timer_kind)	\
-	ROW(WALL, pms_wall_kind)	\
-	ROW(WAIT, pms_wait_kind)	\
-	ROW(MARK, pms_mark_kind)
-
-#define PMS_DECLARE_KIND(number, description) extern const struct pms_trigger_kind description;
-PMS_TRIGGER_KINDS(PMS_DECLARE_KIND)
+extern const struct pms_trigger_kind pms_counter_kind, pms_timer_kind, pms_wall_kind, pms_wait_kind,
+	pms_mark_kind;
 
 /* Context: may sleep. */
 int pms_trigger_complete(struct pms_trigger *trigger, struct netlink_ext_ack *extack);

@@ -27,7 +27,8 @@ static void make_room(struct pms_roster *roster)
 	unsigned int room = max(2 * list->room, 4U * LOOKUP_SIZE);
 	struct pms_roster_entry *entries;
 
-	if (list->count + LOOKUP_SIZE <= list->room)
+	/* After one failure, more attempts in this pass would only reclaim in vain. */
+	if (list->count + LOOKUP_SIZE <= list->room || roster->unlisted)
 		return;
 	entries = pms_alloc(roster->memory, room * sizeof(*entries));
 	if (!entries)

@@ -21,7 +21,7 @@ static void begin_missing(struct pms_site *site, struct task_struct *task)
 		   pms_filter_passes(&site->filter, task) ? pms_now() : 0);
 }
 
-/* An overflow can interrupt the probe, so whichever takes the time first counts it. */
+/* An overflow can interrupt the probe. The xchg lets only one of them count the interval. */
 static void end_missing(struct pms_site *site)
 {
 	u64 since = xchg(&pms_counter_site(site)->missing_since, 0);
@@ -44,12 +44,13 @@ void pms_throttle_update(struct pms_site *site, const struct perf_event *counter
 	struct pms_counter_site *own = pms_counter_site(site);
 	bool throttled = counter->hw.interrupts == PMS_THROTTLED;
 
-	/* Within one tick, a software event that adds many at once can overflow while throttled. */
+	/* A software event can overflow while throttled. In the same tick, that is one episode. */
 	if (!throttled || counter->hw.interrupts_seq != own->throttled_tick)
 		pms_throttle_end(site);
 	if (throttled && !site->throttled) {
 		own->throttled_tick = counter->hw.interrupts_seq;
-		own->throttled_at = pms_now();
+		own->doubtful_since = 0;
+		own->doubtful_time = 0;
 		WRITE_ONCE(own->throttled_firing, local_read(&site->fired) + 1);
 		begin_missing(site, current);
 		WRITE_ONCE(site->throttled, true);
@@ -87,7 +88,11 @@ static void reopen_episode(void *data)
 
 	if (site->throttled || !is_silent_since_throttled(site))
 		return;
-	WRITE_ONCE(own->missing_since, own->throttled_at);
+	if (own->doubtful_time)
+		pms_site_throttled(site, own->doubtful_time);
+	WRITE_ONCE(own->missing_since, own->doubtful_since);
+	own->doubtful_since = 0;
+	own->doubtful_time = 0;
 	WRITE_ONCE(site->throttled, true);
 }
 
@@ -108,7 +113,19 @@ void pms_throttle_revive(struct pms_site *site, struct perf_event *counter)
 	if (local64_read(&counter->hw.period_left) > -(s64)period || !is_silent_since_throttled(site))
 		return;
 	smp_call_function_single(site->cpu, reopen_episode, site, true);
-	perf_event_period(counter, period);
+	/* Broadwell and Haswell refuse a short period here, though they round it up at the open. */
+	if (perf_event_period(counter, period))
+		perf_event_period(counter, round_up(period, 128));
+}
+
+static void add_doubtful(struct pms_site *site, struct task_struct *next)
+{
+	struct pms_counter_site *own = pms_counter_site(site);
+	u64 now = pms_now(), since = READ_ONCE(own->doubtful_since);
+
+	if (since)
+		own->doubtful_time += now - since;
+	own->doubtful_since = pms_filter_passes(&site->filter, next) ? now : 0;
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
@@ -116,18 +133,20 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 {
 	const struct watch *watch = data;
 	struct pms_site *site = this_cpu_ptr(watch->sites);
-	const struct perf_event *counter;
 
-	if (likely(!READ_ONCE(site->throttled)))
-		return;
-	/* perf frees a counter only after a grace period. */
-	counter = READ_ONCE(pms_counter_site(site)->event);
-	if (!counter || READ_ONCE(counter->hw.interrupts) != PMS_THROTTLED) {
+	if (unlikely(READ_ONCE(site->throttled))) {
+		/* perf frees a counter only after a grace period. */
+		const struct perf_event *counter = READ_ONCE(pms_counter_site(site)->event);
+
+		if (counter && READ_ONCE(counter->hw.interrupts) == PMS_THROTTLED) {
+			end_missing(site);
+			begin_missing(site, next);
+			return;
+		}
 		pms_throttle_end(site);
-		return;
 	}
-	end_missing(site);
-	begin_missing(site, next);
+	if (unlikely(is_silent_since_throttled(site)))
+		add_doubtful(site, next);
 }
 
 void *pms_throttle_watch(struct pms_sites *sites, const struct pms_trigger *trigger)

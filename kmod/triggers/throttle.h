@@ -15,9 +15,8 @@
 /* What perf leaves in hw.interrupts, from the last overflow before it throttles. */
 #define PMS_THROTTLED (~0ULL)
 
-/* Whether pms_throttle_update() has anything to do. */
-static __always_inline bool pms_throttle_is_near(const struct pms_site *site,
-						 const struct perf_event *counter)
+static __always_inline bool pms_throttle_needs_update(const struct pms_site *site,
+						      const struct perf_event *counter)
 {
 	return unlikely(counter->hw.interrupts == PMS_THROTTLED || site->throttled);
 }

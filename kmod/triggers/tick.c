@@ -21,17 +21,19 @@ static u64 deadline(const struct pms_trigger *trigger, u64 origin, u64 tick)
  * @trigger: of a kind that ticks
  * @origin: when the run started
  * @tick: the last one, or 0; set to the next
- * @after: ticks up to this time are skipped
+ * @after: ticks up to this time are skipped. With jitter two ticks can be very close, so
+ *	one that is less than a period late is kept, and its time is in the past
  *
  * Context: any.
  * Return: its time.
  */
 u64 pms_tick_next(const struct pms_trigger *trigger, u64 origin, u64 *tick, u64 after)
 {
-	u64 passed = max_t(s64, after - origin, 0) / trigger->period;
 	u64 time;
 
-	*tick = max(*tick, passed);
+	if (trigger->event.flags & PMUSAMPLE_EVENT_JITTER)
+		after -= min(after, trigger->period);
+	*tick = max(*tick, max_t(s64, after - origin, 0) / trigger->period);
 	do
 		time = deadline(trigger, origin, ++*tick);
 	while (time <= after);

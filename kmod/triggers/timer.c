@@ -51,7 +51,7 @@ static enum hrtimer_restart timer_expired(struct hrtimer *hrtimer)
 	if (over_budget != local_read(&site->lost[PMUSAMPLE_LOST_BUDGET]))
 		after = max(after, READ_ONCE(site->budget->resume));
 	hrtimer_set_expires(hrtimer, next_tick(timer, after));
-	/* Ticks that were skipped belong to the thread that held this one up. */
+	/* Report skipped ticks only if the interrupted thread passes the filter. */
 	if (passes && timer->tick != last + 1)
 		pms_site_throttled(site, (timer->tick - last - 1) * period);
 	return HRTIMER_RESTART;

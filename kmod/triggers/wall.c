@@ -3,7 +3,7 @@
  * The wall trigger. At each tick a kernel thread makes a pass over all threads. The
  * tick's interrupt samples the thread that the pass is about to preempt, and an IPI
  * samples each that is running on another CPU. The pass reads the rest from their saved
- * state. It takes no lock of theirs and never faults, so none of them can hold it up.
+ * state. It takes no sleeping lock of theirs and never faults, so none can hold it up.
  *
  * A pass stands for every tick since the last one, so a thread's samples add up
  * to the time that passed, however slow the passes are. A stop lets the pass end.
@@ -26,6 +26,9 @@
 
 /* Threads that are visited between two charges to the budget. */
 #define BATCH 32
+
+/* A pass that has overspent sleeps this much longer, so that the run's other triggers can fire. */
+#define SAVING_TIME (10 * NSEC_PER_MSEC)
 
 /* How often to start over with a thread that runs while the pass waits. */
 #define RETRIES 2
@@ -95,7 +98,10 @@ static u64 ticks_of(const struct wall *wall, const struct task_struct *task)
 		   max_t(s64, wall->pass_time - task->start_time, 0) / wall->trigger->period + 1);
 }
 
-/* False if there is no room: the pass, which can wait, must then do it. Context: a hard interrupt. */
+/*
+ * Sample the interrupted thread. False if there are no registers or no room: the pass,
+ * which can wait, then samples it. Context: a hard interrupt.
+ */
 static bool sample_current(struct wall *wall, struct pt_regs *regs, u64 ticks)
 {
 	struct pms_site *site = this_cpu_ptr(wall->sites);
@@ -161,7 +167,7 @@ static void keep_budget(struct wall *wall)
 	put_cpu();
 
 	while (unlikely(max(now, resume) >= READ_ONCE(wall->deadline) || resume > now)) {
-		ktime_t until = resume;
+		ktime_t until = resume + SAVING_TIME;
 
 		if (wall->gave_up || max(now, resume) >= READ_ONCE(wall->deadline)) {
 			give_up(wall, PMUSAMPLE_LOST_BUDGET);
@@ -191,7 +197,15 @@ static void wait_for_room(struct wall *wall, unsigned int cpu)
 	wall->charged_until = pms_now();
 }
 
-/* This CPU's site, with room for a sample and interrupts off; or NULL if the pass gave up. */
+/* Another trigger may have spent the budget since the pass last looked. */
+static bool is_overspent(const struct wall *wall, const struct pms_site *site)
+{
+	u64 resume = READ_ONCE(site->budget->resume);
+
+	return unlikely(resume > wall->charged_until) && resume > pms_now();
+}
+
+/* This CPU's site, with room and budget for a sample and interrupts off; NULL if the pass gave up. */
 static struct pms_site *enter_site(struct wall *wall)
 {
 	while (likely(!wall->gave_up)) {
@@ -199,10 +213,13 @@ static struct pms_site *enter_site(struct wall *wall)
 
 		local_irq_disable();
 		site = this_cpu_ptr(wall->sites);
-		if (likely(has_room(site)))
+		if (likely(has_room(site) && !is_overspent(wall, site)))
 			return site;
 		local_irq_enable();
-		wait_for_room(wall, site->cpu);
+		if (has_room(site))
+			keep_budget(wall);
+		else
+			wait_for_room(wall, site->cpu);
 	}
 	return NULL;
 }
@@ -266,8 +283,8 @@ static bool has_not_run(const struct task_struct *task, unsigned long switches)
 }
 
 /*
- * A repeat weighs what its full sample does, which is one tick. So a late pass
- * writes several, unless they would take more room than one heavier sample.
+ * A repeat weighs one tick, so a late pass writes one for each tick. If those
+ * would exceed the longest possible sample, it writes one heavier sample instead.
  */
 static bool fits_repeats(const struct pms_site *site, u64 ticks)
 {
@@ -322,9 +339,9 @@ static bool is_repeatable(const struct wall *wall, const struct pms_roster_entry
 }
 
 /*
- * Sample a thread that is not running, or count why not. Returns how many of
- * @ticks that has dealt with. None, with nothing counted, if the thread has ended
- * or the pass has given up; with @may_retry, also if the thread has run meanwhile.
+ * Sample a thread that is not running, or count why not. Returns how many of @ticks
+ * were sampled, filtered or lost. Returns 0, and counts nothing, if the thread has
+ * exited, the pass has given up, or (with @may_retry) the thread has run meanwhile.
  */
 static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u64 ticks,
 			  bool may_retry)
@@ -346,7 +363,7 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 		site = enter_site(wall);
 		if (!site)
 			return 0;
-		/* While it waited for room, it gave the address space back, and a new stream may have begun. */
+		/* If it had to wait, it gave the address space back, and a new stream may have begun. */
 		if (repeat ? is_repeatable(wall, thread) : !has_mm || wall->mm)
 			break;
 		local_irq_enable();
@@ -387,7 +404,15 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 	return ticks;
 }
 
-/* A thread that ends before its sample begins is no part of the pass. */
+/* Count as many firings as the thread's samples would have been. */
+static void lose_thread(struct wall *wall, enum pmusample_lost_reason reason, u64 ticks)
+{
+	u64 firings = wall->repeats && fits_repeats(raw_cpu_ptr(wall->sites), ticks) ? ticks : 1;
+
+	while (firings--)
+		count_lost(wall, reason);
+}
+
 static void visit(struct wall *wall, struct pms_roster_entry *thread)
 {
 	struct task_struct *task = thread->task;
@@ -398,7 +423,7 @@ static void visit(struct wall *wall, struct pms_roster_entry *thread)
 		u64 done;
 
 		if (unlikely(wall->gave_up)) {
-			count_lost(wall, wall->give_up_reason);
+			lose_thread(wall, wall->give_up_reason, ticks);
 			return;
 		}
 		if (READ_ONCE(task->on_cpu) && sample_running(wall, task, ticks))
@@ -407,6 +432,9 @@ static void visit(struct wall *wall, struct pms_roster_entry *thread)
 		retries -= !done;
 		ticks -= done;
 	}
+	/* A thread that exits at about the time of its only tick was owed nothing. */
+	if (unlikely(ticks) && (ticks > 1 || pms_now() > wall->pass_time + wall->trigger->period))
+		lose_thread(wall, PMUSAMPLE_LOST_GONE, ticks);
 }
 
 /* List the threads of this pass, and put the others in the books. */
@@ -486,12 +514,13 @@ static int wall_thread(void *data)
 		wall->ticks = tick - last;
 		stopping = kthread_should_stop();
 		if (!wait_for_tick(wall)) {
-			/* The last pass is for the ticks that the one before it has overrun. */
+			/* Stopped before this tick. Make one more pass if the last one overran any. */
 			if (!--wall->ticks)
 				break;
 			wall->pass_time = pms_now();
 			stopping = true;
 		}
+		/* The first pass also covers the time spent starting, which is not throttling. */
 		if (last && wall->ticks > 1) {
 			local_irq_disable();
 			pms_site_throttled(this_cpu_ptr(wall->sites),
@@ -562,6 +591,7 @@ const struct pms_trigger_kind pms_wall_kind = {
 	.lacks = PMS_SAMPLER_NEEDS_PMU | PMS_SAMPLER_NEEDS_REGS | PMS_SAMPLER_NEEDS_CURRENT,
 	.min_period = PMUSAMPLE_MIN_WALL_PERIOD,
 	.ticks = true,
+	.slow_stop = true,
 	.check = wall_check,
 	.start = wall_start,
 	.stop = wall_stop,

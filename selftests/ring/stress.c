@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * stress consume|flight RUNS: the module's own ring.c and merge.c, between real
+ * stress consume|flight RUNS: the module's own lane.c and merge.c, between real
  * threads. Each run has small lanes whose indices start just short of wrapping,
  * records of every length, a clock that steps back, and writers that stall.
  */

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 static struct pmusample_branch convert(const struct perf_branch_entry *entry)
 {

@@ -3,7 +3,7 @@
 
 #include <linux/mm.h>
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 static void *sample_mem(void *at, const struct pms_sample *sample)
 {

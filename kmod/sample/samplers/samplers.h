@@ -13,7 +13,6 @@
 #include "arch/arch.h"
 #include "base/task.h"
 #include "config/action.h"
-#include "sample/samplers/list.h"
 
 #define PMS_SECTION(name, size, valid_fields) \
 	{ .type = PMUSAMPLE_SECTION_##name, .length = (size), .valid = (valid_fields) }
@@ -70,15 +69,9 @@ struct pms_sampler {
 	const char *lockdown_hides;
 };
 
-#define PMS_DECLARE_SAMPLER(number, description) extern const struct pms_sampler description;
-PMS_SAMPLERS(PMS_DECLARE_SAMPLER)
-
 /* Nearly every action has these two, so where indirect calls are slow they are called directly. */
 void *pms_sample_kstack(void *at, const struct pms_sample *sample);
 void *pms_sample_ustack(void *at, const struct pms_sample *sample);
-
-#define PMS_COUNT_SAMPLER(number, description) PMS_SAMPLER_ROW_##number,
-enum { PMS_SAMPLERS(PMS_COUNT_SAMPLER) PMS_NR_SAMPLERS };
 
 /* The thread's user registers, or NULL if they describe no memory that can be read. */
 static __always_inline struct pt_regs *pms_sample_user_regs(const struct pms_sample *sample)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The sched sampler. */
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 static void *sample_sched(void *at, const struct pms_sample *sample)
 {

@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/vmstat.h>
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 static void *sample_sysmem(void *at, const struct pms_sample *sample)
 {

@@ -4,20 +4,20 @@
 #include <linux/security.h>
 
 #include "base/refuse.h"
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
-#define SAMPLER_ROW(number, description) [PMUSAMPLE_SECTION_##number] = &(description),
-
-static const struct pms_sampler *const table[] = { PMS_SAMPLERS(SAMPLER_ROW) };
+/* The first sampler of @set after the number @after, or 0. */
+static unsigned int next_sampler(u64 set, unsigned int after)
+{
+	set &= pms_samplers_known() & ~GENMASK_ULL(after, 0);
+	return set ? __ffs64(set) : 0;
+}
 
 #define for_each_sampler(number, set) \
-	for ((number) = 1; (number) < ARRAY_SIZE(table); (number)++) \
-		if (!((set) & BIT_ULL(number))) {} else
+	for ((number) = next_sampler(set, 0); (number); (number) = next_sampler(set, number))
 
 u64 pms_samplers_known(void)
 {
-	/* The numbers run from 1, with no gap. */
-	BUILD_BUG_ON(ARRAY_SIZE(table) != PMS_NR_SAMPLERS + 1);
 	return GENMASK_ULL(PMS_NR_SAMPLERS, 1);
 }
 
@@ -28,14 +28,14 @@ u64 pms_samplers_with(u32 traits)
 	u64 set = 0;
 
 	for_each_sampler(i, U64_MAX)
-		if (table[i]->traits & traits)
+		if (pms_samplers[i]->traits & traits)
 			set |= BIT_ULL(i);
 	return set;
 }
 
 const char *pms_sampler_name(unsigned int number)
 {
-	return table[number]->name;
+	return pms_samplers[number]->name;
 }
 
 /* Check that every sampler of a set exists, and is allowed on this kernel now. */
@@ -47,9 +47,9 @@ int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack)
 	if (unknown)
 		return pms_refuse(extack, -EINVAL, "unknown sampler number %lu", __ffs64(unknown) + 0UL);
 	for_each_sampler(i, samplers)
-		if (table[i]->lockdown_hides && security_locked_down(LOCKDOWN_PERF))
+		if (pms_samplers[i]->lockdown_hides && security_locked_down(LOCKDOWN_PERF))
 			return pms_refuse(extack, -EPERM, "%s: kernel lockdown hides %s",
-					  table[i]->name, table[i]->lockdown_hides);
+					  pms_samplers[i]->name, pms_samplers[i]->lockdown_hides);
 	return 0;
 }
 
@@ -59,7 +59,7 @@ void pms_samplers_select(pms_sampler_fn *list, u64 samplers)
 	unsigned int i;
 
 	for_each_sampler(i, samplers)
-		*list++ = table[i]->sample;
+		*list++ = pms_samplers[i]->sample;
 	*list = NULL;
 }
 
@@ -70,6 +70,7 @@ u32 pms_samplers_size(const struct pms_action *action, unsigned int nr_counters)
 	unsigned int i;
 
 	for_each_sampler(i, action->record.samplers)
-		size += table[i]->size + (table[i]->room ? table[i]->room(action, nr_counters) : 0);
+		size += pms_samplers[i]->size +
+			(pms_samplers[i]->room ? pms_samplers[i]->room(action, nr_counters) : 0);
 	return size;
 }

@@ -3,7 +3,7 @@
 
 #include <linux/cgroup.h>
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 static u8 task_flags(const struct task_struct *task)
 {

@@ -3,7 +3,7 @@
 
 #include <asm/word-at-a-time.h>
 
-#include "sample/samplers/samplers.h"
+#include "sample/samplers/list.h"
 
 /* A rename can be under way, and older kernels leave bytes after the NUL. */
 static void copy_comm(char *to, const struct task_struct *task)
