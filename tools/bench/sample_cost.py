@@ -132,6 +132,6 @@ def parts(rig: Rig) -> None:
     sheet.row(f"all, for {STACKS}", written.time)
 
     sheet.target("a rejected sample, above the floor", rejected - floor, on_arm64(40), digits=0)
-    alone, beside = (profilers.interrupt_length(rig, ["-s", "none"], *others)
-                     for others in ([], [["-s", ",".join(OTHER_SAMPLERS)]]))
+    alone = profilers.interrupt_length(rig, ["-s", "none"])
+    beside = profilers.interrupt_length(rig, ["-s", "none"], ["-s", ",".join(OTHER_SAMPLERS)])
     sheet.target("samplers that the action does not select", beside - alone, 5, digits=1)

@@ -65,7 +65,7 @@ static uint64_t choose_unit(const struct export *export, const struct calltree_n
 
 	while (root->weight / unit > MAX_TOTAL)
 		unit *= 10;
-	while (stacks_lighter_than(export, root, unit) > root->weight / unit / SHARE_STEPS)
+	while (unit > 1 && stacks_lighter_than(export, root, unit) > root->weight / unit / SHARE_STEPS)
 		unit /= 10;
 	return unit;
 }
