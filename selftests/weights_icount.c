@@ -37,7 +37,7 @@ static void be_late(void *unused)
 	end = now();
 	stream = finish(session);
 
-	EXPECT_GT(count_samples(stream, s->period > period), 10);
+	require(count_samples(stream, s->period > period) > 10, "few ticks were late");
 	require_between(weight_of(stream, s->time > begin && s->time <= end), (end - begin) * 0.99,
 			(end - begin) * 1.01);
 }
