@@ -11,14 +11,25 @@
 static struct session *session;
 static int fail_nth;
 
+/* Rings and tables take hundreds of pages in a row, so only one page in this many is failed. */
+#define PAGE_STRIDE 17
+
+static int stride = 1;
+
+static void choose_faults(bool objects, bool pages)
+{
+	/* By default only allocations that cannot wait are failed. */
+	require(try_write(DEBUGFS "failslab/ignore-gfp-wait", objects ? "N" : "Y") &&
+		try_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", pages ? "N" : "Y") &&
+		try_write(DEBUGFS "fail_page_alloc/ignore-gfp-highmem", "N") &&
+		try_write(DEBUGFS "fail_page_alloc/min-order", "0"), "no fault injection: %m");
+	stride = objects ? 1 : PAGE_STRIDE;
+}
+
 static void prepare(void)
 {
 	need("debug-kernel");
-	/* By default only allocations that cannot wait are failed. */
-	require(try_write(DEBUGFS "failslab/ignore-gfp-wait", "N") &&
-		try_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "N") &&
-		try_write(DEBUGFS "fail_page_alloc/ignore-gfp-highmem", "N") &&
-		try_write(DEBUGFS "fail_page_alloc/min-order", "0"), "no fault injection: %m");
+	choose_faults(true, true);
 	fail_nth = sys(open("/proc/thread-self/fail-nth", O_RDWR));
 	/* A page fault of the test itself must not be what fails. */
 	sys(mlockall(MCL_CURRENT));
@@ -73,7 +84,7 @@ static void fail_each(const char *name, int command, struct attr attrs, void (*u
 	int nth, failures = 0;
 	bool hit = true;
 
-	for (nth = 1; hit; nth++) {
+	for (nth = 1; hit; nth += stride) {
 		struct bytes before = describe(session);
 		size_t sessions = session_count();
 		__u64 memory = memory_used();
@@ -95,7 +106,7 @@ static void fail_each(const char *name, int command, struct attr attrs, void (*u
 		require_equal(session_count(), sessions);
 		await(memory_used() <= memory);
 	}
-	note("%s: %d faults, %d reported", name, nth - 2, failures);
+	note("%s: %d faults, %d reported", name, (nth - 1) / stride - 1, failures);
 	require(failures, "no fault reached %s", name);
 }
 
@@ -166,7 +177,10 @@ CASE(starting)
 {
 	prepare();
 	configure_everything();
-	FAIL_EACH(START, use_and_finish, U32(RING_SIZE, 32 * KIB), EVENT(CPU_CLOCK));
+	for (int pages = 0; pages <= 1; pages++) {
+		choose_faults(!pages, pages);
+		FAIL_EACH(START, use_and_finish, U32(RING_SIZE, 32 * KIB), EVENT(CPU_CLOCK));
+	}
 }
 
 static void restart(void)
@@ -187,7 +201,7 @@ static void fail_each_read(__u32 flags, bool netlink)
 	bool hit = true;
 	int nth;
 
-	for (nth = 1; hit; nth++) {
+	for (nth = 1; hit; nth += stride) {
 		start(session, U32(START_FLAGS, flags | PMUSAMPLE_START_DISCARD), U32(RING_SIZE, 32 * KIB));
 		mark(session, 0);
 		stop(session);
@@ -216,7 +230,7 @@ static void fail_each_read(__u32 flags, bool netlink)
 		require_equal(finish(session)->sample_count, 1);
 		session_close(session);
 	}
-	note("read with flags %u%s: %d faults", flags, netlink ? " by netlink" : "", nth - 2);
+	note("read with flags %u%s: %d faults", flags, netlink ? " by netlink" : "", (nth - 1) / stride - 1);
 	require(nth > 3, "no fault reached the read");
 }
 
@@ -228,7 +242,10 @@ CASE(reading)
 	add_trigger(session, MARKS, 0, 1);
 	fail_each_read(0, false);
 	fail_each_read(0, true);
-	fail_each_read(PMUSAMPLE_START_FLIGHT, false);
+	for (int pages = 0; pages <= 1; pages++) {
+		choose_faults(!pages, pages);
+		fail_each_read(PMUSAMPLE_START_FLIGHT, false);
+	}
 }
 
 CASE(opening)

@@ -54,10 +54,10 @@ def references(top: Path, objects: Path) -> Iterator[Use]:
 
 
 def circles(uses: Iterable[Use]) -> set[frozenset[str]]:
-    """The groups of files that all reach one another. A file and its header count as one."""
+    """The groups of files that all reach one another."""
     reach: dict[str, set[str]] = {}
     for use in uses:
-        reach.setdefault(use.user[:-2], set()).add(use.used[:-2])
+        reach.setdefault(use.user, set()).add(use.used)
     for middle, beyond in reach.items():
         for reached in reach.values():
             if middle in reached:

@@ -48,4 +48,4 @@ def cases() -> Iterator[tuple[str, list[str], list[str]]]:
            ["low/down.c needs up from high/up.c, which is above it"])
     yield "a circle of four", compiled(circle(4)), []
     yield ("a circle of five", compiled(circle(5)),
-           ["these 5 files use one another: low/f0 low/f1 low/f2 low/f3 low/f4"])
+           ["these 5 files use one another: low/f0.c low/f1.c low/f2.c low/f3.c low/f4.c"])
