@@ -224,8 +224,6 @@ CASE(what_the_pmu_lacks)
 	refuse(session, "EBB", START, EVENT(RAW(1ULL << 63 | 0x1001e)));
 	set_action(session, 3, SAMPLER(BRANCHES), U32(BRANCH_FILTER, PERF_SAMPLE_BRANCH_ANY_RETURN));
 	refuse(session, "does not support this filter", TRIGGER_ADD, TRIGGER(CYCLES, MS, 3));
-	refuse(session, "the same :u or :k", START, EVENT(INSTRUCTIONS),
-	       EVENT(with_flags(CYCLES, PMUSAMPLE_EVENT_EXCLUDE_KERNEL)));
 }
 
 /* Its driver gives a bare EINVAL to whatever samples or excludes a mode. */

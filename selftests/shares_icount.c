@@ -24,7 +24,7 @@ SPANNED(compute)(void *unused)
 
 CASE(a_sleeper_and_a_spinner_are_sampled_equally)
 {
-	size_t asleep, awake;
+	__u64 asleep, awake;
 	struct stream *stream;
 	pid_t sleeper, spinner;
 
@@ -38,14 +38,14 @@ CASE(a_sleeper_and_a_spinner_are_sampled_equally)
 	await_samples(session, 1, SAMPLES);
 	stream = finish(session);
 
-	asleep = count_samples(stream, s->tid == sleeper && s->state == PMUSAMPLE_THREAD_SLEEPING &&
-			       stack_has(s->ustack, SPAN(block_on_futex)));
-	awake = count_samples(stream, s->tid == spinner && s->state <= PMUSAMPLE_THREAD_RUNNABLE &&
-			      stack_has(s->ustack, SPAN(compute)));
-	note("%zu asleep, %zu awake", asleep, awake);
-	EXPECT_EQ(stream->sample_count, asleep + awake);
-	require_between(asleep, awake - 1, awake + 1);
-	require_between(asleep * MS, 0.99 * (last_sample(stream)->time - stream->samples[0].time), 1e12);
+	asleep = weight_of(stream, s->tid == sleeper && s->state == PMUSAMPLE_THREAD_SLEEPING &&
+			   stack_has(s->ustack, SPAN(block_on_futex)));
+	awake = weight_of(stream, s->tid == spinner && s->state <= PMUSAMPLE_THREAD_RUNNABLE &&
+			  stack_has(s->ustack, SPAN(compute)));
+	note("%llu ms asleep, %llu ms awake", asleep / MS, awake / MS);
+	EXPECT_EQ(weight_of(stream, true), asleep + awake);
+	require_between(asleep, awake - MS, awake + MS);
+	require_between(asleep, 0.99 * (last_sample(stream)->time - stream->samples[0].time), 1e12);
 }
 
 SPANNED(in_computing)(void)

@@ -4,14 +4,6 @@
 
 #define THREADS 300
 
-#define weight_of(from, condition) ({		\
-	__u64 weight_ = 0;			\
-						\
-	for_each_sample(s, from)		\
-		weight_ += (condition) ? s->period : 0;	\
-	weight_;				\
-})
-
 /* Sixteen timers that expire together keep interrupts off for several of the clock's periods. */
 static void hold_up_interrupts(void)
 {

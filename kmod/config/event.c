@@ -263,18 +263,6 @@ bool pms_event_fits(const struct pms_event *event, unsigned int cpu)
 	return !try_counting(event, event->flags, cpu, true);
 }
 
-/* POWER has one setting of user and kernel mode for all its counters. */
-static bool fits_in_other_modes(const struct pms_event *event, unsigned int cpu)
-{
-	static const u32 modes[] = { 0, PMUSAMPLE_EVENT_EXCLUDE_USER, PMUSAMPLE_EVENT_EXCLUDE_KERNEL };
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(modes); i++)
-		if (modes[i] != (event->flags & MODE_FLAGS) && !try_counting(event, modes[i], cpu, true))
-			return true;
-	return false;
-}
-
 /* The type of the core PMU of @cpu, or a negative errno. It is the PMU that counts cycles. */
 static int core_pmu_type(unsigned int cpu)
 {
@@ -344,9 +332,6 @@ int pms_event_explain(const struct pms_event *event, unsigned int cpu, int err,
 		return pms_refuse(extack, err, PMS_EVENT_FMT "no such event", name);
 	case -EBUSY:
 	case -ENOSPC:
-		if (pmu && fits_in_other_modes(event, cpu))
-			return pms_refuse(extack, -EBUSY, PMS_EVENT_FMT
-					  "all counters of this PMU need the same :u or :k", name);
 		return pms_refuse(extack, -EBUSY, PMS_EVENT_FMT "no free counter on CPU %u",
 				  name, cpu);
 	case -EADDRINUSE:

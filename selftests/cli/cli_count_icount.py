@@ -30,15 +30,13 @@ def stat_agrees_with_perf_stat_within_one_percent():
 
 @test
 def the_two_modes_of_cycles_add_up():
-    needs("icount", "pmu")
+    needs("icount", "pmu", "pmu-modes")
     shutil.copy(workload("busy"), ".")
     for command, mode in (("./busy", "-n", 20000000), 0), \
             (("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=100"), 1):
         run(*command)
-        # POWER's counters share one mode, so each is counted in a run of its own.
-        *modes, whole = (
-            json.loads(pmusample("stat", "--json", "-e", event, *command).stdout)["value"]
-            for event in ("cycles:u", "cycles:k", "cycles"))
+        lines = pmusample("stat", "--json", "-e", "cycles:u,cycles:k,cycles", *command).stdout
+        *modes, whole = (json.loads(line)["value"] for line in lines.splitlines())
         assert abs(sum(modes) / whole - 1) < 0.03 and modes[mode] > 0.7 * whole, (modes, whole)
 
 

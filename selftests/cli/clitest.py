@@ -36,6 +36,7 @@ def has(feature):
         "x86": machine == "x86_64",
         "arm64": machine == "aarch64",
         "powerpc": machine.startswith("ppc64"),
+        "pmu-modes": True,
         "smp": os.cpu_count() > 1,
         "hotplug": os.path.exists("/sys/devices/system/cpu/cpu1/online"),
         "pmu": glob.glob("/sys/bus/event_source/devices/*/events/cpu[-_]cycles"),

@@ -64,6 +64,14 @@ struct stream {
 	     (s) < (stream)->samples + (stream)->sample_count; (s)++)
 
 /* How many samples s satisfy the condition. */
+#define weight_of(from, condition) ({		\
+	__u64 weight_ = 0;			\
+						\
+	for_each_sample(s, from)		\
+		weight_ += (condition) ? s->period : 0;	\
+	weight_;				\
+})
+
 #define count_samples(from, condition) ({					\
 	const struct stream *from_ = (from);					\
 	size_t count_ = 0;							\

@@ -30,7 +30,7 @@ class Arch:
 
 
 ARM64 = Arch("arm64", "arm64", "arm64", "aarch64-linux-gnu", "qemu-system-aarch64",
-             ("-M", "virt,gic-version=3"), "cortex-a57", "ttyAMA0", "arm64 pmu",
+             ("-M", "virt,gic-version=3"), "cortex-a57", "ttyAMA0", "arm64 pmu pmu-modes",
              image="arch/arm64/boot/Image")
 # With a thread for each CPU, one can go on running code that another has patched. x86 patches
 # by way of an int3, so switching a tracepoint can end in an oops at one that is gone.
@@ -102,7 +102,7 @@ GUESTS = {guest.name: guest for guest in (
           cpu="neoverse-n1", machine=("-M", "virtualization=on")),
     Guest("amd64-6.12", AMD64, Stock("6.12-amd64"), "task-stacks"),
     # The watchdog would take a counter, and raise PMIs of its own.
-    Guest("amd64-pmu", AMD64, Stock("6.12-amd64"), "task-stacks pmu nmi x86-sweep",
+    Guest("amd64-pmu", AMD64, Stock("6.12-amd64"), "task-stacks pmu pmu-modes nmi x86-sweep",
           cmdline="nmi_watchdog=0", own_emulator=True),
     Guest("amd64-6.1", AMD64, Stock("amd64")),
     Guest("amd64-rt", AMD64, Stock("6.12-rt-amd64"), "task-stacks rt"),
