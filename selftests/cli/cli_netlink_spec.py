@@ -97,6 +97,9 @@ def the_modules_policy_is_the_specs():
     """The kernel itself says which attributes the policy takes, with their types and masks."""
     from ynl import YnlFamily
     control = YnlFamily(workload("ynl/nlctrl.yaml"), workload("ynl/genetlink-legacy.yaml"))
+    # That spec has the numbers of mask and pad the wrong way round.
+    rules = control.attr_sets["policy-attrs"]
+    rules.attrs_by_val[12] = rules["mask"]
     policies = {}
     for reply in control.dump("getpolicy", {"family-name": "pmusample"}):
         if rule := reply.get("policy"):

@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -62,6 +63,17 @@ INTACT void on_deep_stack(void *function)
 		deep[i] = 1;
 	((work_fn *)function)(NULL);
 	deep[0] = 0;
+}
+
+void rename_self(const char *name)
+{
+	sys(prctl(PR_SET_NAME, name));
+}
+
+void flood_with_renames(int count)
+{
+	while (count--)
+		rename_self("flood");
 }
 
 void pin(int cpu)

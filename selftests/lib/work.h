@@ -43,6 +43,9 @@ void nap(__u64 duration);
 /* Compute until this thread has had so much more of a CPU. */
 void burn(__u64 duration);
 void pin(int cpu);
+void rename_self(const char *name);
+/* Each rename is a lifecycle record. */
+void flood_with_renames(int count);
 /* Let nothing else run or be paged in: a request to the host masks interrupts for long. */
 void have_the_cpu_alone(void);
 /* Call a work_fn with enough of the stack in use for the largest stackcopy. */
