@@ -51,7 +51,7 @@ $(OBJECTS)/%.o: CPPFLAGS += -D__SANE_USERSPACE_TYPES__
 $(OBJECTS)/%.o: %.c
 	@mkdir -p $(@D)
 	$(call msg,CC,,$@)
-	$(Q)$(COMPILE.c) $< -o $@
+	$(Q)$(COMPILE.c) -MT $@ $< -o $@
 
 $(OUTPUT)/%: $(OBJECTS)/%.o $(LIBRARY)
 	@mkdir -p $(@D)

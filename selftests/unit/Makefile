@@ -59,7 +59,7 @@ $(O)/fuzz/tool.a: FORCE
 
 $(O)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(FLAGS) -c -o $@ $<
+	$(CC) $(FLAGS) -MT $@ -c -o $@ $<
 
 $(O)/replay_%: $(O)/replay.o $(O)/fuzz_%.o $(O)/tool.a
 	$(CC) $(SANITIZE) -o $@ $^ $(LIBS)

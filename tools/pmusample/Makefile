@@ -52,9 +52,10 @@ $(O)/pmusample: $(OBJECTS)
 	$(CC) $(TARGET_FLAGS) $(CFLAGS) $(TOOL_LDFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
 		$(TOOL_LIBS) $(LDLIBS)
 
+# ccache may write relative paths, so -MT names the object as this rule does.
 $(O)/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
-	$(CC) $(TARGET_FLAGS) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(TARGET_FLAGS) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT $@ -c -o $@ $<
 
 # The assembler includes it, so the compiler does not list it.
 $(O)/analysis/output/export_svg.o: analysis/output/export_svg.js
