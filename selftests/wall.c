@@ -300,6 +300,28 @@ static void pin_passes(int cpu)
 	require(found, "no thread makes the passes");
 }
 
+static void nap_often(void *unused)
+{
+	pin(1);
+	for (;;)
+		nap(MS / 2);
+}
+
+CASE(a_thread_that_wakes_while_it_is_read_is_read_again)
+{
+	struct session *session;
+
+	need("smp");
+	pin(0);
+	session = session_of(WALL, 3 * MS, SAMPLER(THREAD) | SAMPLER(TASK) | STACKS,
+			     U32(PID, spawn(nap_often, NULL)));
+	drain(session);
+	start(session);
+	pin_passes(0);
+	await_samples(session, 1, 500);
+	EXPECT_LE(stream_books(finish(session), 1).lost[PMUSAMPLE_LOST_GONE], 1);
+}
+
 CASE(a_stop_loses_no_running_thread_that_the_pass_waits_for)
 {
 	struct session *session;

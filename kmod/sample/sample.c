@@ -132,9 +132,12 @@ void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 stat
 	record->state = state;
 }
 
-/* Drop the sample, because its thread ran while it was being read. */
-void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site)
+/* Drop a sample whose thread ran while it was read. With @retry, the next try counts instead. */
+void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site, bool retry)
 {
-	pms_site_lose(site, PMUSAMPLE_LOST_GONE, slot->time);
+	if (retry)
+		local_dec(&site->fired);
+	else
+		pms_site_lose(site, PMUSAMPLE_LOST_GONE, slot->time);
 	pms_lane_leave(slot->lane);
 }

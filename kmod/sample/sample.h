@@ -48,7 +48,7 @@ struct pms_slot {
 };
 
 void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state);
-void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site);
+void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site, bool retry);
 
 void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
 		     const struct perf_sample_data *data);

@@ -30,8 +30,8 @@
 /* A pass that has overspent sleeps this much longer, so that the run's other triggers can fire. */
 #define SAVING_TIME (10 * NSEC_PER_MSEC)
 
-/* How often to start over with a thread that runs while the pass waits. */
-#define RETRIES 2
+/* How often to start over with a thread that runs while it is read, or while the pass waits. */
+#define RETRIES 8
 
 /* How long a stop waits for the passes in all, and each time for a reader to make room. */
 #define STOP_PATIENCE	(2 * NSEC_PER_SEC)
@@ -393,7 +393,8 @@ static u64 sample_sleeper(struct wall *wall, struct pms_roster_entry *thread, u6
 			pms_slot_commit(&slot, site);
 			ticks = weight;
 		} else {
-			pms_slot_abandon(&slot, site);
+			pms_slot_abandon(&slot, site, may_retry);
+			ticks = may_retry ? 0 : ticks;
 		}
 		thread->sampled_at = saved && weight == 1 && wall->repeats ? slot.time : 0;
 		thread->switches = switches;
