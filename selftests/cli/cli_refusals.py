@@ -53,7 +53,7 @@ def the_shortest_period_with_every_sampler_is_survived_and_reported():
                        "--stackcopy-size", "512", "-m", "64K", BUSY, 100)
     summary = balanced("pmusample.pms")[1]
     equal("timer: lost" in result.stderr, summary["lost"] > 0)
-    equal("timer: throttled" in result.stderr, summary["throttled"] > 0)
+    equal("timer: throttled" in result.stderr, summary["throttled_time"] >= 5 * 50_000)
     assert summary["delivered"]
 
 

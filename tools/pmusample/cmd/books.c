@@ -5,6 +5,9 @@
 #include "cmd/cmd.h"
 #include "format/names.h"
 #include "util/units.h"
+#include "util/util.h"
+
+#define BRIEF_PERIODS	5
 
 static bool warn_of_loss(const char *name, const struct pmusample_books *books)
 {
@@ -27,19 +30,32 @@ static bool warn_of_loss(const char *name, const struct pmusample_books *books)
 	return true;
 }
 
+/*
+ * perf finds the period for a frequency by starting low, which can throttle a counter
+ * until the next tick, and a busy machine delays a timer now and then. No lower rate
+ * would prevent either, and a few periods change no result.
+ */
+static bool is_brief(const struct event *event, uint64_t throttled_time)
+{
+	if (event->frequency)
+		return throttled_time <= BRIEF_PERIODS * NSEC_PER_SEC / event->frequency;
+	return event->unit == PMUSAMPLE_UNIT_NANOSECONDS &&
+	       throttled_time / BRIEF_PERIODS < event->period;
+}
+
 static bool warn_of_throttle(const struct session_books *run, const struct trigger *trigger,
 			     const struct pmusample_books *books)
 {
 	char text[128] = "";
 	struct rates rates;
 
-	if (!books->throttle_episodes)
+	if (!books->throttle_episodes || is_brief(&trigger->event, books->throttle_duration))
 		return false;
 	if (session_books_rates(run, trigger, &rates))
 		snprintf(text, sizeof(text), ": asked for %.0f Hz, reached %.0f Hz", rates.asked,
 			 rates.reached);
-	cmd_note("%s: throttled %s times, for %s%s (lower the rate%s)", trigger->event.name,
-		 format_count(books->throttle_episodes).text,
+	cmd_note("%s: throttled %s, for %s%s (lower the rate%s)", trigger->event.name,
+		 format_times(books->throttle_episodes).text,
 		 format_duration(books->throttle_duration).text, text,
 		 trigger->event.kind == PMUSAMPLE_KIND_COUNTER ?
 		 ", or raise kernel.perf_event_max_sample_rate" : "");

@@ -95,8 +95,8 @@ static void note_books(const char *name, const struct pmusample_books *books)
 				 format_count(books->lost[reason]).text,
 				 trace_lost_name(reason) ?: "for an unknown reason");
 	if (books->throttle_episodes)
-		cmd_note("%s: throttled %s times, for %s in all", name,
-			 format_count(books->throttle_episodes).text,
+		cmd_note("%s: throttled %s, for %s in all", name,
+			 format_times(books->throttle_episodes).text,
 			 format_duration(books->throttle_duration).text);
 	if (books->error)
 		cmd_note("%s: it did not count on every CPU: %s", name,

@@ -139,8 +139,8 @@ static void print_trigger_run(const struct session_books *run, const struct trig
 	if (total->flags & PMUSAMPLE_BOOKS_HAS_EVENTS)
 		printf("  counted %s\n", format_value(total->events, trigger->event.unit).text);
 	if (session_books_rates(run, trigger, &rates))
-		printf("  throttled %s times, for %s: asked for %.0f Hz, reached %.0f Hz\n",
-		       format_count(total->throttle_episodes).text,
+		printf("  throttled %s, for %s: asked for %.0f Hz, reached %.0f Hz\n",
+		       format_times(total->throttle_episodes).text,
 		       format_duration(total->throttle_duration).text, rates.asked, rates.reached);
 }
 

@@ -147,6 +147,15 @@ struct quantity format_count(uint64_t count)
 	return result;
 }
 
+struct quantity format_times(uint64_t count)
+{
+	struct quantity result = { "once" };
+
+	if (count != 1)
+		snprintf(result.text, sizeof(result.text), "%.24s times", format_count(count).text);
+	return result;
+}
+
 static struct quantity format_scaled(double value, double step, const char *const names[4])
 {
 	struct quantity result;

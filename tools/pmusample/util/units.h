@@ -30,6 +30,7 @@ struct quantity {
 };
 
 struct quantity format_count(uint64_t count);	/* 1,234,567 */
+struct quantity format_times(uint64_t count);	/* once, 1,234 times */
 struct quantity format_size(uint64_t bytes);	/* 1.5 MiB */
 struct quantity format_duration(uint64_t ns);	/* 12.3 ms */
 

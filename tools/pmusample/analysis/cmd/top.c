@@ -185,7 +185,7 @@ static void note_at_the_end(const struct top *top)
 	if (top->feed.lost)
 		cmd_note("%s samples were lost", format_count(top->feed.lost).text);
 	if (top->feed.throttled)
-		cmd_note("sampling was throttled %s times", format_count(top->feed.throttled).text);
+		cmd_note("sampling was throttled %s", format_times(top->feed.throttled).text);
 }
 
 static int top_run(int argc, char **argv)
