@@ -5,6 +5,12 @@
 	{ &key##_sampler, #key, PMUSAMPLE_SECTION_##TYPE,					\
 	  sizeof(struct pmusample_##layout##_section), offsetof(struct trace_sections, key) },
 
+#define CHECK_SIZE(TYPE, key, layout)								\
+	_Static_assert(sizeof(struct pmusample_##layout##_section) % 8 == 0,			\
+		       "pad the section " #key " to a multiple of 8 bytes");
+
+SAMPLER_TABLE(CHECK_SIZE)
+
 /* The rows are in the same order as the members. */
 #define BY_TYPE(TYPE, key, layout)								\
 	[PMUSAMPLE_SECTION_##TYPE] =								\
