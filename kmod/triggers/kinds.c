@@ -69,7 +69,7 @@ int pms_trigger_check(const struct pms_trigger *trigger, const struct pms_action
 	u64 refused = action->record.samplers & pms_samplers_with(trigger->kind->lacks);
 
 	if (refused)
-		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "it cannot take the sampler %s",
+		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "this event cannot take the sampler %s",
 				  trigger->event.name, pms_sampler_name(__ffs64(refused)));
 	if (action->signal && !trigger->kind->signals)
 		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "only counters and timers can signal",

@@ -118,6 +118,13 @@ def loss_is_told_when_the_reader_stalls_and_just_before_the_end():
 
 
 @test
+def status_tells_of_the_other_sessions_that_run():
+    assert "other sessions" not in pmusample("status").stdout
+    contains(pmusample("record", "-e", "timer", "--", "pmusample", "status").stdout,
+             "other sessions: 1 running (see --all)")
+
+
+@test
 def throttling_is_shown_with_both_rates():
     spawn(BUSY)
     steady_rate()

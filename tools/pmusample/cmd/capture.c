@@ -107,6 +107,8 @@ static void print_result(const struct capture *capture, const struct capture_res
 		 capture->sink.file.path, format_size(result->size).text);
 	if (!total->delivered && trace_books_filtered(total))
 		cmd_note("all %s firings were filtered out", format_count(total->fired).text);
+	else if (!total->fired)
+		cmd_note("no event fired in that time");
 }
 
 int cmd_capture_finish(struct capture *capture)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cmd/plan_options.h"
 #include "output/status.h"
@@ -28,6 +30,19 @@ static void list_sessions(struct control *control, bool json)
 	free(sessions);
 }
 
+static void mention_others(struct control *control, const struct session *shown)
+{
+	struct session *sessions;
+	int count = cmd_check(control_get_sessions(control, &sessions)), running = 0;
+
+	for (int i = 0; i < count; i++)
+		running += sessions[i].state == PMUSAMPLE_STATE_RUNNING &&
+			   strcmp(sessions[i].name, shown->name);
+	if (running)
+		printf("other sessions: %d running (see --all)\n", running);
+	free(sessions);
+}
+
 static void show_session(struct control *control, bool json, bool per_cpu)
 {
 	struct status status;
@@ -35,10 +50,12 @@ static void show_session(struct control *control, bool json, bool per_cpu)
 	cmd_check(control_get_info(control, &status.module));
 	cmd_check(session_books_fetch(&status.run, control));
 	status.action_count = cmd_check(control_get_actions(control, &status.actions));
-	if (json)
+	if (json) {
 		status_print_json(&status);
-	else
+	} else {
 		status_print(&status, per_cpu);
+		mention_others(control, &status.run.session);
+	}
 	free(status.actions);
 	session_books_free(&status.run);
 }

@@ -119,7 +119,7 @@ static int unknown_event(const char *name)
 		event_for_each(class, event_suggest, &suggestion);
 	if (suggestion.text[0])
 		return error_set(ENOENT, "unknown event%s", suggestion.text);
-	return mention_vendor_absence(error_set(ENOENT, "unknown event (see 'pmusample list')"));
+	return mention_vendor_absence(error_set(ENOENT, "unknown event (see 'pmusample list' for this CPU's)"));
 }
 
 static bool parse_raw(char *name, uint64_t *config)

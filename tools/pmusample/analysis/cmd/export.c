@@ -62,7 +62,7 @@ static const struct format *format_by_path(const char *path)
 			if (!strcasecmp(dot + 1, formats[i].name) ||
 			    !strcasecmp(dot + 1, formats[i].suffix))
 				return &formats[i];
-	cmd_usage_error("choose a format with -f: perf, folded, pprof or svg");
+	cmd_usage_error("choose a format with -f: perf, folded, pprof or svg; or name a file, as in -o flame.svg");
 }
 
 static void parse_option(struct job *job, int key)
