@@ -81,11 +81,10 @@ CASE(ended_processes_do_not_fill_a_census_that_lags)
 	int fd = sys(memfd_create(text("%0240d", 0), 0));
 	struct stream *stream;
 
-	/* Each child inherits some 350 KiB of records, for no record tells of an unmapping. */
+	/* Each child inherits some 350 KiB of records. */
 	for (size_t i = 0; i < maps; i++)
 		sys((long)mmap(area + i * page, page, PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0));
 	start_flight();
-	sys(munmap(area, maps * page));
 	for (int i = 0; i < 40; i++)
 		reap(spawn(do_nothing, NULL));
 	nap(1500 * MS);

@@ -248,6 +248,32 @@ CASE(reading)
 	}
 }
 
+CASE(offering)
+{
+	struct pmusample_offer offer;
+	bool hit = true;
+	int failures = 0;
+
+	prepare();
+	choose_faults(true, false);
+	session = session_of(MARKS, 0, 0, U32(PID, getpid()));
+	start(session);
+	for (int nth = 1; hit; nth++) {
+		int offers, fd = -1;
+
+		arm(nth);
+		offers = ioctl(session->fd, PMUSAMPLE_IOC_OFFERS);
+		if (offers >= 0 && read(offers, &offer, sizeof(offer)) > 0)
+			fd = ioctl(offers, PMUSAMPLE_IOC_OPEN_OFFERED, &offer.serial);
+		hit = disarm();
+		require(fd >= 0 || hit, "it failed by itself: %m");
+		failures += fd < 0;
+		close(fd);
+		close(offers);
+	}
+	EXPECT_GE(failures, 4);
+}
+
 CASE(opening)
 {
 	bool hit = true;

@@ -133,6 +133,85 @@ CASE(new_maps)
 	EXPECT_EQ(0, count_records(stream, map, MAP, r->start == (unsigned long)data));
 }
 
+/* Hold the census of the session's next stream to the kernel's own list. */
+static void require_census_of_live_maps(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	const struct pmusample_map_record *map;
+	__u64 start, end, offset, inode, total = 0;
+	struct stream *stream;
+	char mode[5];
+
+	sys(ioctl(session->fd, PMUSAMPLE_IOC_ROTATE));
+	collect(session);
+	stream = finish(session);
+	require(!stream->forgetful, "names were lost");
+	map = find_record(stream, map, MAP, r->pid == getpid());
+	while (fscanf(maps, "%llx-%llx %4s %llx %*s %llu%*[^\n]", &start, &end, mode, &offset, &inode) == 5) {
+		if (mode[2] != 'x' || start >> 63)
+			continue;
+		for (__u64 at = start; at < end; at += map->size, map = (const void *)map + map->record.length) {
+			require(map->record.type == PMUSAMPLE_RECORD_MAP && map->start == at &&
+				map->inode == inode && (!inode || map->offset == offset + at - start),
+				"the census differs at %llx", at);
+		}
+		total += end - start;
+	}
+	for_each_record(r, stream, map, MAP)
+		total -= r->pid == getpid() ? r->size : 0;
+	require_equal(total, 0);
+	fclose(maps);
+}
+
+CASE(the_census_follows_unmaps_and_moves)
+{
+	const size_t page = getpagesize(), pages = 64;
+	char *area = map_pages(pages * page, PROT_NONE);
+	int fd = sys(memfd_create("code", 0));
+
+	session = session_of(MARKS, 0, 0, U32(PID, getpid()));
+	start(session);
+	sys(read_some(session, 1));
+	srandom(1);
+	for (int i = 0; i < 600; i++) {
+		size_t size = (1 + random() % 8) * page;
+		char *at = area + random() % (pages - 8) * page, *to = area + random() % (pages - 8) * page;
+		int rights = random() % 3 ? PROT_READ | PROT_EXEC : PROT_READ;
+
+		/* Some of these fail, because the range has a hole or spans several maps. */
+		switch (random() % 5) {
+		case 0:
+			(void)mmap(at, size, rights, MAP_PRIVATE | MAP_FIXED, fd, random() % 9 * page);
+			break;
+		case 1:
+			(void)mmap(at, size, rights, MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS, -1, 0);
+			break;
+		case 2:
+			mprotect(at, size, rights);
+			break;
+		case 3:
+			munmap(at, size);
+			break;
+		default:
+			mremap(at, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to);
+		}
+	}
+	require_census_of_live_maps();
+}
+
+CASE(the_census_holds_many_maps)
+{
+	const size_t page = getpagesize(), count = has("debug-kernel") ? 3000 : 20000;
+	char *area = map_pages(2 * count * page, PROT_NONE);
+
+	for (size_t i = 0; i < count; i++)
+		sys(mprotect(area + 2 * i * page, page, PROT_READ | PROT_EXEC));
+	session = session_of(MARKS, 0, 0, U32(PID, getpid()));
+	start(session);
+	sys(read_some(session, 1));
+	require_census_of_live_maps();
+}
+
 /* Load the module afresh, and return an address of its text. */
 static __u64 reload_loop(void)
 {

@@ -2,24 +2,12 @@
 /* Who may do what. Each test changes the credentials of its own process only. */
 #include "lib/harness.h"
 
-#include <linux/capability.h>
-
 #include "lib/lsm.h"
 
 /* The real group of the processes that the test's security module confines. */
 #define CONFINED 54321
 
 static struct session *victim;
-
-static void keep_only(__u64 capabilities)
-{
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct sets[2] = {
-		{ capabilities, capabilities, 0 }, { capabilities >> 32, capabilities >> 32, 0 },
-	};
-
-	sys(syscall(SYS_capset, &header, sets));
-}
 
 static void require_refused(int error, const char *cause)
 {

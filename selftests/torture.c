@@ -65,6 +65,20 @@ static void read_until_killed(void *session)
 		read_some(&own, 1 + below(5000));
 }
 
+/* Open what is offered for a moment, and leave the rest unread. */
+static void take_offers(struct session *session)
+{
+	int offers = ioctl(session_fd(session), PMUSAMPLE_IOC_OFFERS);
+	struct pmusample_offer offer;
+
+	sys(offers);
+	for (int left = below(20); left && read(offers, &offer, sizeof(offer)) > 0; left--)
+		if (one_in(2))
+			close(ioctl(offers, PMUSAMPLE_IOC_OPEN_OFFERED, &offer.serial));
+	nap(below(100 * MS));
+	close(offers);
+}
+
 static void linger(void)
 {
 	nap(one_of(10, 100, 400) * MS);
@@ -127,6 +141,8 @@ static void record(void *name)
 			     U32(START_FLAGS, flight ? PMUSAMPLE_START_FLIGHT : 0))) {
 			progress->starts++;
 			attempt(session, MARK, U64(VALUE, 0));
+			if (!session->name)
+				take_offers(session);
 			(flight ? fly : misbehave)(session);
 			books_of(session, ALL_TRIGGERS);
 			count_stream(finish(session));

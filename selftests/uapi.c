@@ -133,6 +133,16 @@ static const struct pin layouts[] = {
 	SIZE(48), AT(record, 0), AT(begin, 16), AT(lifecycle_lost, 24), AT(books_offset, 32),
 	AT(books_size, 36), AT(books_count, 40), AT(padding, 44),
 #undef NAME
+#define NAME pmusample_unmap_record
+	SIZE(40), AT(record, 0), AT(start, 16), AT(size, 24), AT(pid, 32), AT(padding, 36),
+#undef NAME
+#define NAME pmusample_symbol_record
+	SIZE(40), AT(record, 0), AT(start, 16), AT(size, 24), AT(name_offset, 32), AT(module_offset, 36),
+#undef NAME
+#define NAME pmusample_offer
+	SIZE(672), AT(serial, 0), AT(start_time, 8), AT(exec_count, 16), AT(parent_start_time, 24),
+	AT(parent_pid, 32), AT(ns_pid, 36), AT(local_pid, 40), AT(flags, 44), AT(map, 48), AT(path, 160),
+#undef NAME
 #define NAME pmusample_attach
 	SIZE(32), AT(name, 0),
 #undef NAME
@@ -163,7 +173,7 @@ static const struct pin numbers[] = {
 	IS(RECORD_EXEC, 9), IS(RECORD_RENAME, 10), IS(RECORD_EXIT, 11), IS(RECORD_MAP, 12),
 	IS(RECORD_LIFECYCLE_LOST, 13), IS(RECORD_LOST, 14), IS(RECORD_THROTTLE, 15),
 	IS(RECORD_ERROR, 16), IS(RECORD_CPU, 17), IS(RECORD_MARK, 18), IS(RECORD_SUMMARY, 19),
-	IS(RECORD_USER, 0x8000),
+	IS(RECORD_UNMAP, 20), IS(RECORD_SYMBOL, 21), IS(RECORD_USER, 0x8000),
 	IS(HEADER_FLIGHT, 1), IS(HEADER_CONTINUED, 2), IS(HEADER_NO_NEW_MAPS, 4),
 	IS(SECTION_THREAD, 1), IS(SECTION_TASK, 2), IS(SECTION_KSTACK, 3), IS(SECTION_USTACK, 4),
 	IS(SECTION_SCHED, 5), IS(SECTION_MEM, 6), IS(SECTION_SYSMEM, 7), IS(SECTION_COUNTERS, 8),
@@ -204,7 +214,9 @@ static const struct pin numbers[] = {
 	IS(POWERPC_SDAR, 43), IS(POWERPC_SIER, 44), IS(POWERPC_PMC1, 45),
 	IS(REGS_HAS_VALUES, 1), IS(REGS_32BIT, 1),
 	IS(OBSERVED_HAS_TIME, 1), IS(OBSERVED_HAS_CPU, 2),
-	IS(MAP_FILE, 1), IS(MAP_MODULE, 2),
+	IS(MAP_FILE, 1), IS(MAP_MODULE, 2), IS(MAP_PLAIN_ELF, 4),
+	IS(SYMBOL_GONE, 1),
+	IS(OFFER_JIT, 1), IS(OFFER_TIME, 1000000000),
 	IS(LIFECYCLE_CENSUS, 1),
 	IS(FILTERED_TASK, 0), IS(FILTERED_MODE, 1), IS(FILTERED_GAP, 2),
 	IS(LOST_FULL, 0), IS(LOST_BUSY, 1), IS(LOST_BUDGET, 2), IS(LOST_GONE, 3),
@@ -244,6 +256,8 @@ static const struct pin numbers[] = {
 	IS(IOC_TOKEN, _IOC(_IOC_READ, 0xbd, 0, 8)), IS(IOC_ATTACH, _IOC(_IOC_WRITE, 0xbd, 1, 32)),
 	IS(IOC_PRIVATE, _IOC(_IOC_NONE, 0xbd, 2, 0)), IS(IOC_MARK, _IOC(_IOC_WRITE, 0xbd, 3, 16)),
 	IS(IOC_ROTATE, _IOC(_IOC_NONE, 0xbd, 4, 0)), IS(IOC_SAVE, _IOC(_IOC_WRITE, 0xbd, 5, 16)),
+	IS(IOC_OFFERS, _IOC(_IOC_NONE, 0xbd, 6, 0)), IS(IOC_OPEN_OFFERED, _IOC(_IOC_WRITE, 0xbd, 7, 8)),
+	IS(IOC_JIT_OFFER, _IOC(_IOC_READ, 0xbd, 8, 672)),
 };
 
 static void check(struct __test_metadata *_metadata, const struct pin *pins, size_t count)

@@ -10,6 +10,7 @@
 #include <linux/uaccess.h>
 
 #include "api/chardev.h"
+#include "api/offers_file.h"
 #include "api/reader.h"
 #include "base/queues.h"
 
@@ -176,6 +177,15 @@ static long ioctl_save(struct pms_reader *reader, const void __user *argument)
 	return result;
 }
 
+static long ioctl_offers(struct pms_reader *reader)
+{
+	struct pms_session *session = pms_reader_get_session(reader);
+	int result = pms_offers_file_create(session);
+
+	pms_session_put(session);
+	return result;
+}
+
 static long ioctl_locked(struct pms_reader *reader, unsigned int command,
 			 const void __user *argument)
 {
@@ -209,6 +219,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return ioctl_mark(reader, argument);
 	if (command == PMUSAMPLE_IOC_SAVE)
 		return ioctl_save(reader, argument);
+	if (command == PMUSAMPLE_IOC_OFFERS)
+		return ioctl_offers(reader);
 
 	if (mutex_lock_interruptible(&reader->lock))
 		return -ERESTARTSYS;

@@ -14,7 +14,6 @@
  * pms_arch_in_entry(regs)		a kernel-mode sample finds the user registers unsaved
  * pms_arch_foreign_mm(regs)		in kernel mode: the loaded address space may not be current's
  * pms_arch_is_32bit(regs)		of user registers
- * pms_arch_first_argument(regs)	at a function's entry
  */
 #ifndef PMS_ARCH_H
 #define PMS_ARCH_H

@@ -43,11 +43,6 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 	return compat_user_mode(regs);
 }
 
-static inline unsigned long pms_arch_first_argument(struct pt_regs *regs)
-{
-	return regs->regs[0];
-}
-
 /* The bits above those that this CPU translates may hold a pointer authentication code. */
 #define PMS_USER_ADDRESS	(~0UL >> (64 - vabits_actual))
 #define PMS_USER_RECORD		(PMS_USER_ADDRESS & ~7UL)

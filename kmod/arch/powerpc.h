@@ -56,11 +56,6 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 	return !(regs->msr & MSR_SF);
 }
 
-static inline unsigned long pms_arch_first_argument(struct pt_regs *regs)
-{
-	return regs->gpr[3];
-}
-
 static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, struct pt_regs *regs,
 							bool partial)
 {

@@ -47,11 +47,6 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 	return !user_64bit_mode(regs);
 }
 
-static inline unsigned long pms_arch_first_argument(struct pt_regs *regs)
-{
-	return regs->di;
-}
-
 static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, struct pt_regs *regs,
 							bool partial)
 {

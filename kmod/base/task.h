@@ -4,6 +4,7 @@
 #define PMS_TASK_H
 
 #include <linux/pid.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
 #include "uapi/pmusample.h"
@@ -47,6 +48,27 @@ static inline enum pmusample_thread_state pms_task_state(unsigned int state)
 static inline bool pms_task_has_user_side(const struct task_struct *task)
 {
 	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
+}
+
+/*
+ * References to a thread of the process that still has its memory, and to that memory. The
+ * leader may have exited. Context: a task, since unlike the rest this takes task_lock().
+ */
+static inline struct task_struct *pms_get_live_thread(struct task_struct *leader,
+						      struct mm_struct **mm)
+{
+	struct task_struct *thread, *found = NULL;
+
+	rcu_read_lock();
+	for_each_thread(leader, thread) {
+		*mm = get_task_mm(thread);
+		if (*mm) {
+			found = get_task_struct(thread);
+			break;
+		}
+	}
+	rcu_read_unlock();
+	return found;
 }
 
 #endif /* PMS_TASK_H */

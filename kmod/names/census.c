@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "names/census.h"
+#include "names/space.h"
 
 #define MAX_SIZE		SZ_64M
 #define CROWDED_SIZE		SZ_4M	/* above this, ended threads are dropped early */
-#define MAX_MAPS		8192	/* of one process */
 #define EXITED_GRACE		NSEC_PER_SEC
 
 /* A process or a thread in its tree. */
@@ -19,18 +19,10 @@ struct census_node {
 	u32 id;
 };
 
-/* Shared by the processes that inherited it. Its path follows. */
-struct census_map {
-	unsigned long users;
-	struct pmusample_map_record record;
-};
-
-/* It lives as long as it has a thread. Its maps are oldest first. */
+/* It lives as long as it has a thread. */
 struct census_process {
 	struct census_node key;
-	unsigned int nr_maps;
-	unsigned int max_maps;
-	struct census_map **maps;
+	struct pms_space *space;
 	struct list_head threads;
 };
 
@@ -76,97 +68,55 @@ static struct census_process *find_process(const struct pms_census *census, u32 
 	return as_process(rb_find(&pid, &census->processes, compare_id));
 }
 
-static void put_map(struct pms_census *census, struct census_map *map)
-{
-	census->size -= map->record.record.length;
-	if (!--map->users)
-		pms_free(map);
-}
-
 static void clear_maps(struct pms_census *census, struct census_process *process)
 {
-	while (process->nr_maps)
-		put_map(census, process->maps[--process->nr_maps]);
+	census->size -= pms_space_size(process->space);
+	pms_space_put(process->space);
+	process->space = NULL;
 }
 
-static bool append_map(struct pms_census *census, struct census_process *process,
-		       struct census_map *map)
+/*
+ * Account for a change to a process's maps, which took @before bytes. If the change
+ * failed or does not fit, some of them could be out of date, so drop them all.
+ */
+static void settle_maps(struct pms_census *census, struct census_process *process, size_t before,
+			bool changed)
 {
-	if (census->size + map->record.record.length > MAX_SIZE)
-		return false;
-	if (process->nr_maps == process->max_maps) {
-		unsigned int count = max(2 * process->max_maps, 8U);
-		void *maps = pms_alloc(census->memory, count * sizeof(map));
-
-		if (!maps)
-			return false;
-		memcpy(maps, process->maps, process->nr_maps * sizeof(map));
-		pms_free(process->maps);
-		process->maps = maps;
-		process->max_maps = count;
-	}
-	process->maps[process->nr_maps++] = map;
-	map->users++;
-	census->size += map->record.record.length;
-	return true;
-}
-
-/* The map that was not kept may have replaced an older one, so drop all of the process's. */
-static void give_up_maps(struct pms_census *census, struct census_process *process)
-{
-	census->missing += process->nr_maps + 1;
+	census->size += pms_space_size(process->space) - before;
+	if (changed && census->size <= MAX_SIZE)
+		return;
+	census->missing += (process->space ? process->space->count : 0) + !changed;
 	clear_maps(census, process);
-}
-
-/* Drop the maps that @record hides, and the oldest if there would be too many. */
-static void drop_covered(struct pms_census *census, struct census_process *process,
-			 const struct pmusample_map_record *record)
-{
-	unsigned int i, kept = 0;
-
-	for (i = 0; i < process->nr_maps; i++) {
-		struct census_map *map = process->maps[i];
-		bool covered = map->record.start >= record->start &&
-			       map->record.start + map->record.size <= record->start + record->size;
-
-		if (covered || (!i && process->nr_maps == MAX_MAPS)) {
-			census->missing += !covered;
-			put_map(census, map);
-		} else {
-			process->maps[kept++] = map;
-		}
-	}
-	process->nr_maps = kept;
 }
 
 static void add_map(struct pms_census *census, const struct pmusample_map_record *record)
 {
 	struct census_process *process = find_process(census, record->pid);
-	struct census_map *map;
+	size_t before = process ? pms_space_size(process->space) : 0;
 
-	if (!process)
-		return;
-	drop_covered(census, process, record);
-	map = pms_alloc(census->memory, offsetof(struct census_map, record) + record->record.length);
-	if (map)
-		unsafe_memcpy(&map->record, record, record->record.length, "the path follows");
-	if (!map || !append_map(census, process, map)) {
-		pms_free(map);
-		give_up_maps(census, process);
-	}
+	if (process)
+		settle_maps(census, process, before,
+			    pms_space_map(&process->space, census->memory, record));
+}
+
+static void remove_maps(struct pms_census *census, const struct pmusample_unmap_record *record)
+{
+	struct census_process *process = find_process(census, record->pid);
+	size_t before = process ? pms_space_size(process->space) : 0;
+
+	if (process)
+		settle_maps(census, process, before,
+			    pms_space_unmap(&process->space, census->memory, record->start, record->size));
 }
 
 static void inherit_maps(struct pms_census *census, struct census_process *child, u32 parent_pid)
 {
 	const struct census_process *parent = find_process(census, parent_pid);
-	unsigned int i;
 
-	for (i = 0; parent && parent != child && i < parent->nr_maps; i++) {
-		if (!append_map(census, child, parent->maps[i])) {
-			give_up_maps(census, child);
-			return;
-		}
-	}
+	if (!parent || parent == child)
+		return;
+	child->space = pms_space_get(parent->space);
+	settle_maps(census, child, 0, true);
 }
 
 static void drop_if_empty(struct pms_census *census, struct census_process *process)
@@ -175,7 +125,6 @@ static void drop_if_empty(struct pms_census *census, struct census_process *proc
 		return;
 	clear_maps(census, process);
 	rb_erase(&process->key.node, &census->processes);
-	pms_free(process->maps);
 	pms_free(process);
 }
 
@@ -316,7 +265,7 @@ static void forget_all(struct pms_census *census)
 	census->missing = 0;
 }
 
-/* Update the census with the next record. False if that is not about a thread or a map. */
+/* Update the census with the next record. False if that is not about names. */
 bool pms_census_apply(struct pms_census *census, const struct pmusample_record *record)
 {
 	switch (record->type) {
@@ -331,6 +280,11 @@ bool pms_census_apply(struct pms_census *census, const struct pmusample_record *
 	case PMUSAMPLE_RECORD_MAP:
 		add_map(census, (const void *)record);
 		return true;
+	case PMUSAMPLE_RECORD_UNMAP:
+		remove_maps(census, (const void *)record);
+		return true;
+	case PMUSAMPLE_RECORD_SYMBOL:
+		return true;
 	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
 		forget_all(census);
 		return true;
@@ -343,7 +297,6 @@ bool pms_census_apply(struct pms_census *census, const struct pmusample_record *
 void *pms_census_write(struct pms_census *census, void *at, u64 time)
 {
 	struct rb_node *node;
-	unsigned int i;
 
 	for (node = rb_first(&census->threads); node; node = rb_next(node)) {
 		struct pmusample_thread_record *record = at;
@@ -355,17 +308,7 @@ void *pms_census_write(struct pms_census *census, void *at, u64 time)
 		at += sizeof(*record);
 	}
 	for (node = rb_first(&census->processes); node; node = rb_next(node)) {
-		const struct census_process *process = as_process(node);
-
-		for (i = 0; i < process->nr_maps; i++) {
-			const struct pmusample_map_record *map = &process->maps[i]->record;
-			struct pmusample_map_record *record = at;
-
-			unsafe_memcpy(record, map, map->record.length, "the path follows");
-			record->record.time = time;
-			record->pid = process->key.id;
-			at += record->record.length;
-		}
+		at = pms_space_write(as_process(node)->space, at, as_process(node)->key.id, time);
 		cond_resched();
 	}
 	return at;

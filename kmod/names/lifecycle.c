@@ -50,8 +50,8 @@ static void lose(struct pms_lifecycle *lifecycle, struct pms_ring *ring, struct 
  * @room: the most that it can take
  * @time: set to its time
  *
- * Context: a task, whatever locks it holds. Preemption is off until
- * pms_lifecycle_close(), and no interrupt writes here, so the lane is not busy.
+ * Context: a task, whatever locks it holds, or a softirq. Preemption is off until
+ * pms_lifecycle_close(), so only a softirq can find the lane busy.
  * Return: where to write it, or NULL if it is lost, and there is nothing to close.
  */
 void *pms_lifecycle_open(struct pms_lifecycle *lifecycle, size_t room, u64 *time)
@@ -59,8 +59,12 @@ void *pms_lifecycle_open(struct pms_lifecycle *lifecycle, size_t room, u64 *time
 	struct pms_ring *ring = get_cpu_ptr(lifecycle->rings->cpus);
 	struct pms_lane *lane = &ring->lanes[PMS_LANE_LIFECYCLE];
 
-	if (WARN_ON_ONCE(!pms_lane_enter(lane)))
+	if (unlikely(!pms_lane_enter(lane))) {
+		WARN_ON_ONCE(!in_serving_softirq());
+		atomic64_inc(&lifecycle->lost);
+		pms_ring_kick_worker(ring);
 		goto out;
+	}
 	*time = pms_lane_stamp(lane, pms_now());
 	if (!pms_lifecycle_losing(lifecycle) && pms_lane_has_room(lane, room + MARKER_SIZE))
 		return pms_lane_next(lane);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* No tracepoint reports a new map, so a kprobe sits where perf learns of one. */
+/* No tracepoint reports a change to a process's maps, so kprobes do. */
 
 #include <linux/file.h>
+#include <linux/hash.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
+#include <linux/mman.h>
 
-#include "arch/arch.h"
-#include "names/build_id.h"
+#include "names/map_record.h"
 #include "names/maps.h"
 
 /*
@@ -24,118 +25,90 @@
 #define MAP_UNRESOLVED	BIT(15)
 #define DEFERRED_PATH	512
 
+#define REVOKING_BITS	6
+
+enum { ON_MMAP, ON_FREE, ON_MOVE, ON_MPROTECT, PROBES };
+
 /**
- * struct pms_maps - the probe on new maps
+ * struct pms_maps - the probes on maps
  * @names: the run's
- * @kprobe: on perf_event_mmap()
+ * @kprobes: by what they watch
+ * @registered: points to each of them; the first is NULL if registering failed
+ * @revoking: by a hash of its address, each task whose mprotect() is taking PROT_EXEC away
  * @resolved: by CPU: its lifecycle lane has no unresolved map below this index
  */
 struct pms_maps {
 	struct pms_names *names;
-	struct kprobe kprobe;
+	struct kprobe kprobes[PROBES];
+	struct kprobe *registered[PROBES];
+	struct task_struct *revoking[1 << REVOKING_BITS];
 	unsigned long resolved[];
 };
 
-static char *path_of(struct pmusample_map_record *record)
+static void write_map(struct pms_names *names, struct task_struct *task, struct mm_struct *mm,
+		      struct pms_map map)
 {
-	return (char *)(record + 1);
-}
+	struct pmusample_map_record *record;
+	size_t length = 0;
+	u64 time;
 
-/* Terminate and pad the path that is in the record. Returns its padded size. */
-static size_t pad_path(struct pmusample_map_record *record, size_t length)
-{
-	size_t room = ALIGN(length + 1, 8);
+	record = pms_lifecycle_open(&names->lifecycle, PMS_MAX_LIFECYCLE_RECORD, &time);
+	if (!record)
+		goto out;
+	/* Read after the time: if this is still its memory, any exec comes later. */
+	if (READ_ONCE(task->mm) != mm)
+		goto out_close;
 
-	memset(path_of(record) + length, 0, room - length);
-	return room;
-}
-
-static size_t set_name(struct pmusample_map_record *record, const char *name)
-{
-	return pad_path(record, max_t(ssize_t, strscpy(path_of(record), name, NAME_MAX), 0));
-}
-
-/* Add the build id and the path, in up to @room bytes. Returns the room it took. */
-static size_t resolve_file(struct pmusample_map_record *record, struct file *file, size_t room)
-{
-	/* d_path() needs a root, which a dying task drops before it closes its device. */
-	char *path = current->fs ? d_path(file_user_path(file), path_of(record), room) :
-				   ERR_PTR(-ENOENT);
-	size_t length = IS_ERR(path) ? 0 : strlen(path);
-
-	if (length)
-		memmove(path_of(record), path, length);
-	record->build_id_size = pms_build_id_read(file, record->build_id, sizeof(record->build_id));
-	return pad_path(record, length);
-}
-
-static size_t describe_file(struct pmusample_map_record *record, const struct vm_area_struct *vma)
-{
-	const struct inode *inode = file_user_inode(vma->vm_file);
-	struct timespec64 mtime = inode_get_mtime(inode);
-	struct timespec64 ctime = inode_get_ctime(inode);
-
-	record->record.flags = PMUSAMPLE_MAP_FILE;
-	record->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
-	record->device = new_encode_dev(inode->i_sb->s_dev);
-	record->inode = inode->i_ino;
-	record->file_size = i_size_read(inode);
-	record->mtime = timespec64_to_ns(&mtime);
-	record->ctime = timespec64_to_ns(&ctime);
-	if (!DEFERS_PATHS)
-		return resolve_file(record, vma->vm_file, PATH_MAX);
-
-	record->record.flags |= MAP_UNRESOLVED;
-	*(struct file **)path_of(record) = get_file(vma->vm_file);
-	return DEFERRED_PATH;
-}
-
-static void close_map(struct pms_names *names, struct pmusample_map_record *record, size_t path_room)
-{
-	record->record.length = sizeof(*record) + path_room;
-	pms_lifecycle_close(&names->lifecycle, record->record.length);
+	pms_map_fill(record, &map, task->tgid, time);
+	if (map.file && DEFERS_PATHS) {
+		record->record.flags |= MAP_UNRESOLVED;
+		record->record.length = sizeof(*record) + DEFERRED_PATH;
+		*(struct file **)pms_map_path(record) = get_file(map.file);
+	} else {
+		if (map.file)
+			pms_map_resolve(record, map.file, PATH_MAX);
+		pms_offers_add_map(pms_names_offers(names), record, map.file);
+	}
+	length = record->record.length;
+out_close:
+	pms_lifecycle_close(&names->lifecycle, length);
+out:
+	pms_map_put(&map);
 }
 
 /* Write the record of one of @task's maps. Context: a task, under its mmap lock. */
 void pms_maps_describe(struct pms_names *names, struct task_struct *task,
 		       struct vm_area_struct *vma)
 {
-	struct pmusample_map_record *record;
-	const char *name = NULL;
-	u64 time;
-
-	record = pms_lifecycle_open(&names->lifecycle, PMS_MAX_LIFECYCLE_RECORD, &time);
-	if (!record)
-		return;
-	/* Read after the time: if this is still its memory, any exec comes later. */
-	if (READ_ONCE(task->mm) != vma->vm_mm) {
-		pms_lifecycle_close(&names->lifecycle, 0);
-		return;
-	}
-
-	*record = (struct pmusample_map_record) {
-		.record = { 0, PMUSAMPLE_RECORD_MAP, 0, time },
-		.start = vma->vm_start,
-		.size = vma->vm_end - vma->vm_start,
-		.pid = task->tgid,
-		.path_offset = sizeof(*record),
-	};
-	if (vma->vm_file) {
-		close_map(names, record, describe_file(record, vma));
-		return;
-	}
-	if (vma->vm_ops && vma->vm_ops->name)
-		name = vma->vm_ops->name(vma);
-	close_map(names, record, set_name(record, name ?: ""));
+	write_map(names, task, vma->vm_mm, pms_map_get(vma, vma->vm_start, vma->vm_end, vma->vm_pgoff));
 }
 
-static void resolve_deferred(struct pmusample_map_record *map)
+static void write_unmap(struct pms_names *names, unsigned long start, unsigned long end)
 {
-	struct file *file = *(struct file **)path_of(map);
-	size_t used = resolve_file(map, file, DEFERRED_PATH);
+	struct pmusample_unmap_record record = {
+		.record = { sizeof(record), PMUSAMPLE_RECORD_UNMAP },
+		.start = start,
+		.size = end - start,
+		.pid = current->tgid,
+	};
 
-	memset(path_of(map) + used, 0, DEFERRED_PATH - used);
-	map->record.flags &= ~MAP_UNRESOLVED;
+	if (start < end)
+		pms_lifecycle_write(&names->lifecycle, &record.record);
+}
+
+static void resolve_deferred(struct pms_names *names, struct pmusample_map_record *map)
+{
+	struct file *file = *(struct file **)pms_map_path(map);
+	/* The lane's readers step over a record by its length, which must not change. */
+	u64 copy[(sizeof(*map) + DEFERRED_PATH) / sizeof(u64)] = {};
+	struct pmusample_map_record *record = (void *)copy;
+
+	*record = *map;
+	record->record.flags &= ~MAP_UNRESOLVED;
+	pms_map_resolve(record, file, DEFERRED_PATH);
+	pms_offers_add_map(pms_names_offers(names), record, file);
+	record->record.length = sizeof(copy);
+	unsafe_memcpy(map, copy, sizeof(copy), "the path follows");
 	fput(file);
 }
 
@@ -157,46 +130,131 @@ void pms_maps_resolve(struct pms_names *names)
 
 			*resolved += record->length;
 			if (record->flags & MAP_UNRESOLVED)
-				resolve_deferred((void *)record);
+				resolve_deferred(names, (void *)record);
 		}
 	}
 }
 
-static int probe_mmap(struct kprobe *kprobe, struct pt_regs *regs)
+static struct pms_maps *maps_of(struct kprobe *kprobe, unsigned int index)
 {
-	struct pms_names *names = container_of(kprobe, struct pms_maps, kprobe)->names;
-	struct vm_area_struct *vma = (void *)pms_arch_first_argument(regs);
+	return container_of(kprobe - index, struct pms_maps, kprobes[0]);
+}
 
-	if (vma->vm_flags & VM_EXEC && pms_names_wanted(names, current))
-		pms_maps_describe(names, current, vma);
+static struct task_struct **revoking_slot(struct pms_maps *maps)
+{
+	return &maps->revoking[hash_ptr(current, REVOKING_BITS)];
+}
+
+/*
+ * By the time that probe_mmap() sees an mprotect(), the old rights are gone. To report every
+ * unexecutable map would flood the lanes, so this notes which calls take the right away.
+ */
+static int probe_mprotect(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct vm_area_struct *vma = (void *)regs_get_kernel_argument(regs, 0);
+
+	if (vma->vm_flags & VM_EXEC && !(regs_get_kernel_argument(regs, 2) & PROT_EXEC))
+		WRITE_ONCE(*revoking_slot(maps_of(kprobe, ON_MPROTECT)), current);
 	return 0;
 }
+
+/* Called after each mmap() and mprotect(). */
+static int probe_mmap(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct vm_area_struct *vma = (void *)regs_get_kernel_argument(regs, 0);
+	struct pms_maps *maps = maps_of(kprobe, ON_MMAP);
+
+	if (vma->vm_flags & VM_EXEC) {
+		if (pms_names_wanted(maps->names, current))
+			pms_maps_describe(maps->names, current, vma);
+	} else if (unlikely(READ_ONCE(*revoking_slot(maps)) == current)) {
+		WRITE_ONCE(*revoking_slot(maps), NULL);
+		if (pms_names_wanted(maps->names, current))
+			write_unmap(maps->names, vma->vm_start, vma->vm_end);
+	}
+	return 0;
+}
+
+/*
+ * A VMA is also freed when it is merged into a neighbour or replaced, so report only the
+ * parts where no code is left. Its vm_file may have been freed already.
+ * Context: under the mmap lock.
+ */
+static int probe_free(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct vm_area_struct *dead = (void *)regs_get_kernel_argument(regs, 0);
+	struct pms_names *names = maps_of(kprobe, ON_FREE)->names;
+	unsigned long start = dead->vm_start;
+	struct vm_area_struct *vma;
+	struct vma_iterator live;
+
+	/* An exit or an exec frees the VMAs of an address space that the task has left. */
+	if (!(dead->vm_flags & VM_EXEC) || !current->mm || dead->vm_mm != current->mm ||
+	    current->in_execve || !pms_names_wanted(names, current))
+		return 0;
+	rcu_read_lock();
+	vma_iter_init(&live, current->mm, start);
+	for_each_vma_range(live, vma, dead->vm_end) {
+		if (vma->vm_flags & VM_EXEC) {
+			write_unmap(names, start, vma->vm_start);
+			start = vma->vm_end;
+		}
+	}
+	rcu_read_unlock();
+	write_unmap(names, start, dead->vm_end);
+	return 0;
+}
+
+/* mremap() is about to move a map to a range that is free. */
+static int probe_move(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct vm_area_struct *vma = *(struct vm_area_struct **)regs_get_kernel_argument(regs, 0);
+	struct pms_names *names = maps_of(kprobe, ON_MOVE)->names;
+	unsigned long start = regs_get_kernel_argument(regs, 1);
+
+	if (vma->vm_flags & VM_EXEC && pms_names_wanted(names, current))
+		write_map(names, current, vma->vm_mm,
+			  pms_map_get(vma, start, start + regs_get_kernel_argument(regs, 2),
+				      regs_get_kernel_argument(regs, 3)));
+	return 0;
+}
+
+/* Without CONFIG_SECURITY, security_file_mprotect() is inline: a loss of PROT_EXEC goes unseen. */
+#define USED_PROBES (IS_ENABLED(CONFIG_SECURITY) ? PROBES : ON_MPROTECT)
 
 int pms_maps_start(struct pms_names *names)
 {
 	struct pms_maps *maps = pms_alloc(names->memory, struct_size(maps, resolved, nr_cpu_ids));
+	unsigned int i;
 	int err;
 
 	if (!maps)
 		return -ENOMEM;
 	maps->names = names;
-	maps->kprobe.symbol_name = "perf_event_mmap";
-	maps->kprobe.pre_handler = probe_mmap;
+	maps->kprobes[ON_MMAP].symbol_name = "perf_event_mmap";
+	maps->kprobes[ON_MMAP].pre_handler = probe_mmap;
+	maps->kprobes[ON_FREE].symbol_name = "vm_area_free";
+	maps->kprobes[ON_FREE].pre_handler = probe_free;
+	maps->kprobes[ON_MOVE].symbol_name = "copy_vma";
+	maps->kprobes[ON_MOVE].pre_handler = probe_move;
+	maps->kprobes[ON_MPROTECT].symbol_name = "security_file_mprotect";
+	maps->kprobes[ON_MPROTECT].pre_handler = probe_mprotect;
+	for (i = 0; i < PROBES; i++)
+		maps->registered[i] = &maps->kprobes[i];
 
-	err = IS_ENABLED(CONFIG_KPROBES) ? register_kprobe(&maps->kprobe) : 0;
-	if (err) {
-		pms_free(maps);
-		return err;
-	}
+	/* A probe that fires before another fails to register may leave a record to resolve. */
 	names->maps = maps;
-	return 0;
+	err = IS_ENABLED(CONFIG_KPROBES) ? register_kprobes(maps->registered, USED_PROBES) : 0;
+	if (err)
+		maps->registered[0] = NULL;
+	return err;
 }
 
 /* This waits for a probe under way. */
 void pms_maps_stop(struct pms_names *names)
 {
-	if (names->maps)
-		unregister_kprobe(&names->maps->kprobe);
+	if (names->maps && names->maps->registered[0])
+		unregister_kprobes(names->maps->registered, USED_PROBES);
 }
 
 /* Every record has been resolved. Context: under the rings' lock. */

@@ -2,13 +2,19 @@
 /*
  * A new module can be loaded at the addresses of one that was sampled, and kallsyms then
  * has the wrong names. That can happen until the samples are read, which may be long after
- * a stop or a freeze. So loads are watched for as long as the run is kept.
+ * a stop or a freeze. So loads are watched for as long as the run is kept. A module that
+ * is unloaded takes its symbols with it, so those are written to the lanes first.
  */
 
+#include <linux/delay.h>
 #include <linux/module.h>
 
 #include "base/clock.h"
+#include "names/ksyms.h"
 #include "names/modules.h"
+
+/* An unload waits for a reader to make room for its symbols, but only this many milliseconds. */
+#define UNLOAD_PATIENCE 250
 
 /* Fill in a record that has room for @name. */
 static void describe(struct pmusample_map_record *map, const struct pms_module_load *load,
@@ -44,6 +50,46 @@ static void remember(struct pms_modules *modules, const struct pms_module_load *
 	loads[modules->count++] = *load;
 }
 
+#ifdef CONFIG_KALLSYMS
+/* Write symbols from *@index on, for as long as that pushes no other record out. True if all are. */
+static bool write_symbols(struct pms_lifecycle *lifecycle, const struct module *mod,
+			  unsigned int *index)
+{
+	const struct mod_kallsyms *table = &mod->core_kallsyms;
+
+	for (; *index < table->num_symtab; ++*index) {
+		const Elf_Sym *symbol = &table->symtab[*index];
+
+		if (*index % 16 == 0 && pms_lifecycle_fuller_than(lifecycle, 3))
+			return false;
+		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size)
+			pms_ksyms_write(lifecycle, kallsyms_symbol_value(symbol), symbol->st_size,
+					table->strtab + symbol->st_name, mod->name, true);
+	}
+	return true;
+}
+#else
+#define write_symbols(...) true
+#endif
+
+static void module_going(struct pms_modules *modules, const struct module *mod)
+{
+	struct pms_rings *rings = modules->lifecycle->rings;
+	unsigned int index = 0, waits;
+	bool done;
+
+	for (waits = 0; waits < UNLOAD_PATIENCE; waits++) {
+		mutex_lock(&rings->lock);
+		done = !modules->recording || write_symbols(modules->lifecycle, mod, &index) ||
+		       !rings->reading;
+		mutex_unlock(&rings->lock);
+		if (done)
+			return;
+		pms_rings_wake_reader(rings);
+		fsleep(USEC_PER_MSEC);
+	}
+}
+
 static int module_changed(struct notifier_block *notifier, unsigned long state, void *data)
 {
 	struct pms_modules *modules = container_of(notifier, struct pms_modules, notifier);
@@ -52,6 +98,8 @@ static int module_changed(struct notifier_block *notifier, unsigned long state, 
 	struct pms_module_load load;
 	u64 recorded = 0;
 
+	if (state == MODULE_STATE_GOING)
+		module_going(modules, mod);
 	if (state != MODULE_STATE_COMING || !pms_module_text_size(mod))
 		return NOTIFY_DONE;
 	load.start = (unsigned long)pms_module_text(mod);

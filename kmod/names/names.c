@@ -122,12 +122,27 @@ int pms_names_start(struct pms_names *names)
 	pms_for_each_filter(filter, names->filters)
 		pms_filter_start(filter);
 	if (names->scope != PMS_NAMES_OF_NONE) {
-		err = pms_maps_start(names);
+		err = pms_maps_start(names) ?: pms_ksyms_start(&names->ksyms, &names->lifecycle);
 		if (err)
 			return err;
 		pms_modules_start(&names->modules, &names->lifecycle);
 	}
 	return fill_census(names);
+}
+
+/* Begin to make offers to the caller, until pms_offers_close(). */
+int pms_names_open_offers(struct pms_names *names)
+{
+	struct pms_offers *offers = pms_names_offers(names);
+
+	if (!offers) {
+		offers = pms_offers_alloc(names->filters);
+		if (!offers)
+			return -ENOMEM;
+		if (cmpxchg(&names->offers, NULL, offers))
+			pms_offers_free(offers);
+	}
+	return pms_offers_open(pms_names_offers(names));
 }
 
 /* The worker's part. True if a scan is waiting for room, and should be continued soon. */
@@ -143,6 +158,7 @@ bool pms_names_maintain(struct pms_names *names)
 void pms_names_stop(struct pms_names *names)
 {
 	pms_threads_stop(names);
+	pms_ksyms_stop(&names->ksyms);
 	pms_maps_stop(names);
 	pms_modules_stop(&names->modules);
 }
@@ -159,6 +175,7 @@ void pms_names_finish(struct pms_names *names)
 
 void pms_names_destroy(struct pms_names *names)
 {
+	pms_offers_free(names->offers);
 	pms_modules_free(&names->modules);
 	pms_census_destroy(&names->census);
 	free_percpu(names->lifecycle.marked_episode);

@@ -2,17 +2,19 @@
 /*
  * Names: the threads, maps and modules that give meaning to a sample's ids and addresses.
  *
- * Probes (threads.c, maps.c, modules.c) write each change into the lifecycle lanes, and
- * a scan (scan.c) writes what already exists. As records leave the lanes they are folded
- * into the census, with which every stream opens.
+ * Probes (threads.c, maps.c, modules.c, ksyms.c) write each change into the lifecycle
+ * lanes, and a scan (scan.c) writes what already exists. As records leave the lanes they
+ * are folded into the census, with which every stream opens.
  */
 #ifndef PMS_NAMES_H
 #define PMS_NAMES_H
 
 #include "config/filter.h"
 #include "names/census.h"
+#include "names/ksyms.h"
 #include "names/lifecycle.h"
 #include "names/modules.h"
+#include "names/offers.h"
 
 /* Which processes can be sampled, and so need names. */
 enum pms_names_scope {
@@ -37,6 +39,8 @@ enum pms_names_scope {
  * @census: as of the oldest record that is left; under the rings' lock, like the rest
  * @folded_until: the time of the last record that entered @census without being read
  * @modules: the state of modules.c
+ * @ksyms: the state of ksyms.c
+ * @offers: from when a recorder first asks for them; see pms_names_offers()
  */
 struct pms_names {
 	enum pms_names_scope scope;
@@ -53,7 +57,15 @@ struct pms_names {
 	struct pms_census census;
 	u64 folded_until;
 	struct pms_modules modules;
+	struct pms_ksyms ksyms;
+	struct pms_offers *offers;
 };
+
+/* NULL if no recorder has asked for offers. Context: any. */
+static inline struct pms_offers *pms_names_offers(const struct pms_names *names)
+{
+	return smp_load_acquire(&names->offers); /* pairs with pms_names_open_offers() */
+}
 
 /* Whether a sample of @task's process could come. Context: any. */
 static inline bool pms_names_wanted(const struct pms_names *names, struct task_struct *task)
@@ -71,6 +83,7 @@ static inline bool pms_names_wanted(const struct pms_names *names, struct task_s
 /* Context: may sleep. In the order of a run's life: */
 void pms_names_init(struct pms_names *names, struct pms_rings *rings, struct pms_filters *filters);
 int pms_names_start(struct pms_names *names);
+int pms_names_open_offers(struct pms_names *names);
 bool pms_names_maintain(struct pms_names *names);
 void pms_names_stop(struct pms_names *names);
 void pms_names_finish(struct pms_names *names);

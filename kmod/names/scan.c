@@ -11,6 +11,7 @@
 #include <linux/sched/signal.h>
 
 #include "base/clock.h"
+#include "base/task.h"
 #include "names/maps.h"
 #include "names/scan.h"
 #include "names/threads.h"
@@ -74,23 +75,6 @@ void pms_scan_request(struct pms_names *names)
 	rcu_read_unlock();
 }
 
-/* Find a thread of the process that still has its memory; the leader may not. */
-static struct task_struct *get_live_thread(struct task_struct *leader, struct mm_struct **mm)
-{
-	struct task_struct *thread, *found = NULL;
-
-	rcu_read_lock();
-	for_each_thread(leader, thread) {
-		*mm = get_task_mm(thread);
-		if (*mm) {
-			found = get_task_struct(thread);
-			break;
-		}
-	}
-	rcu_read_unlock();
-	return found;
-}
-
 static int send_locked_maps(struct pms_names *names, struct task_struct *thread,
 			    struct mm_struct *mm)
 {
@@ -121,7 +105,7 @@ static int send_maps(struct pms_names *names, struct task_struct *leader)
 	struct mm_struct *mm;
 	int err = -EBUSY;
 
-	thread = get_live_thread(leader, &mm);
+	thread = pms_get_live_thread(leader, &mm);
 	if (!thread)
 		return 0;
 	if (mmap_read_trylock(mm)) {

@@ -75,8 +75,11 @@ static void probe_newtask(void *data, PMS_NEWTASK_PROBE_ARGS)
 	/* A child inherits its parent's maps. If those have not been sent yet, it needs a scan too. */
 	unsent = pms_scan_pending(names, current->tgid);
 	write_thread(names, PMUSAMPLE_RECORD_FORK, task, task->comm);
-	if (unsent && task->pid == task->tgid)
+	if (task->pid != task->tgid)
+		return;
+	if (unsent)
 		pms_scan_add(names, task->pid);
+	pms_offers_add_child(pms_names_offers(names), task);
 }
 
 /* The EXEC record must come before a filter begins to pass the process, since it names the samples. */
@@ -91,6 +94,7 @@ static void begin_image(struct pms_names *names, const char *comm)
 		wanted |= names->scope != PMS_NAMES_OF_NONE && pms_filter_awaits_exec(filter);
 	if (wanted)
 		write_thread(names, PMUSAMPLE_RECORD_EXEC, current, comm);
+	pms_offers_note_exec(pms_names_offers(names));
 	if (names->before_exec)
 		names->before_exec(names->before_exec_data);
 	pms_for_each_filter(filter, names->filters)

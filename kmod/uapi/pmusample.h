@@ -81,6 +81,8 @@ enum pmusample_record_type {
 	PMUSAMPLE_RECORD_CPU		= 17,	/* pmusample_cpu_record */
 	PMUSAMPLE_RECORD_MARK		= 18,	/* pmusample_mark_record */
 	PMUSAMPLE_RECORD_SUMMARY	= 19,	/* pmusample_summary_record */
+	PMUSAMPLE_RECORD_UNMAP		= 20,	/* pmusample_unmap_record */
+	PMUSAMPLE_RECORD_SYMBOL		= 21,	/* pmusample_symbol_record */
 	/* From here up, types belong to programs, and follow the summary. */
 	PMUSAMPLE_RECORD_USER		= 0x8000,
 };
@@ -682,6 +684,8 @@ struct pmusample_thread_record {
  * span others too.
  */
 #define PMUSAMPLE_MAP_MODULE		(1 << 1)
+/* The file begins like an ELF file, though no build id was found in it. */
+#define PMUSAMPLE_MAP_PLAIN_ELF		(1 << 2)
 
 /**
  * struct pmusample_map_record - an executable map; it covers earlier ones
@@ -703,6 +707,8 @@ struct pmusample_thread_record {
  * @build_id_size: bytes used of @build_id; 0 if the file has none, or a longer
  *	one, or if its first page was not in memory
  * @build_id: from the GNU note
+ *
+ * Memory that a program has put in place of its own text is described as its file.
  */
 struct pmusample_map_record {
 	struct pmusample_record record;
@@ -718,6 +724,46 @@ struct pmusample_map_record {
 	__s64 ctime;
 	__u32 build_id_size;
 	__u8 build_id[20];
+};
+
+/**
+ * struct pmusample_unmap_record - a range of addresses is no longer executable
+ * @record: no flags
+ * @start: its first address
+ * @size: in bytes
+ * @pid: the process
+ * @padding: zero
+ *
+ * It may cover several maps, parts of them, or none. An exec or an exit has no such record.
+ */
+struct pmusample_unmap_record {
+	struct pmusample_record record;
+	__u64 start;
+	__u64 size;
+	__u32 pid;
+	__u32 padding;
+};
+
+/* The code is about to be freed: the record names earlier samples. Without this, later ones. */
+#define PMUSAMPLE_SYMBOL_GONE		(1 << 0)
+
+/**
+ * struct pmusample_symbol_record - a kernel function that comes or goes
+ * @record: its flags are PMUSAMPLE_SYMBOL_*
+ * @start: its first address
+ * @size: in bytes
+ * @name_offset: where in this record its name starts. It ends at a NUL
+ * @module_offset: likewise, its module as /proc/kallsyms gives it, such as "bpf"
+ *
+ * BPF programs and trampolines have both records. A module's functions have only
+ * the one that says that they are gone, as far as the ring has room for them.
+ */
+struct pmusample_symbol_record {
+	struct pmusample_record record;
+	__u64 start;
+	__u64 size;
+	__u32 name_offset;
+	__u32 module_offset;
 };
 
 /* At least @count threads and maps are missing from the census: it was full, or they were locked. */
@@ -948,6 +994,37 @@ struct pmusample_save {
 	__u32 size;
 };
 
+/* The process runs generated code. Of the offer's map, only the time and the pid are set. */
+#define PMUSAMPLE_OFFER_JIT		(1 << 0)
+/* For so many nanoseconds an offered file can be opened, and is not offered again. */
+#define PMUSAMPLE_OFFER_TIME		1000000000
+
+/**
+ * struct pmusample_offer - an executable file or a JIT, read from %PMUSAMPLE_IOC_OFFERS
+ * @serial: for %PMUSAMPLE_IOC_OPEN_OFFERED
+ * @start_time: of the process; 0 if it has ended
+ * @exec_count: changes with each exec of the process
+ * @parent_start_time: of @parent_pid
+ * @parent_pid: for a JIT: the process whose code it has inherited, or 0
+ * @ns_pid: the process, as its own PID namespace sees it
+ * @local_pid: the process, as the reader's sees it; 0 if it has ended or is outside
+ * @flags: PMUSAMPLE_OFFER_*
+ * @map: as in the stream
+ * @path: the map's; empty if it is too long
+ */
+struct pmusample_offer {
+	__u64 serial;
+	__u64 start_time;
+	__u64 exec_count;
+	__u64 parent_start_time;
+	__u32 parent_pid;
+	__u32 ns_pid;
+	__u32 local_pid;
+	__u32 flags;
+	struct pmusample_map_record map;
+	char path[512];
+};
+
 #define PMUSAMPLE_IOC_TYPE		0xBD
 /* Get the token that names this open device, and its session, to netlink. */
 #define PMUSAMPLE_IOC_TOKEN		_IOR(PMUSAMPLE_IOC_TYPE, 0, __u64)
@@ -969,6 +1046,22 @@ struct pmusample_save {
  * Bytes that were not written come next from this descriptor; the two calls can be mixed.
  */
 #define PMUSAMPLE_IOC_SAVE		_IOW(PMUSAMPLE_IOC_TYPE, 5, struct pmusample_save)
+/*
+ * Return a descriptor that gives one &struct pmusample_offer for each read(2), or EAGAIN.
+ * It offers what the run's processes have mapped already, and then what they map, at once.
+ * The same may be offered again. ESRCH: there is no run. EBUSY: it has such a descriptor.
+ */
+#define PMUSAMPLE_IOC_OFFERS		_IO(PMUSAMPLE_IOC_TYPE, 6)
+/*
+ * On that descriptor: open the file of the offer that has this serial, read-only and as
+ * the caller, and return its descriptor. ESTALE: its time is up, it has been opened, or
+ * another offer has been read. EPERM: the caller could not open every process's
+ * /proc/PID/map_files. That takes the first PID namespace, CAP_SYS_PTRACE, one of
+ * CAP_DAC_READ_SEARCH and CAP_DAC_OVERRIDE, and one of CAP_CHECKPOINT_RESTORE and CAP_SYS_ADMIN.
+ */
+#define PMUSAMPLE_IOC_OPEN_OFFERED	_IOW(PMUSAMPLE_IOC_TYPE, 7, __u64)
+/* On that descriptor: take a new JIT's offer, after which the last file can still be opened. */
+#define PMUSAMPLE_IOC_JIT_OFFER		_IOR(PMUSAMPLE_IOC_TYPE, 8, struct pmusample_offer)
 
 /*
  * Generic netlink

@@ -13,6 +13,7 @@ void names_free(struct names *names);
 void names_forget(struct names *names);
 void names_thread(struct names *names, const struct pmusample_thread_record *record);
 void names_map(struct names *names, const struct pmusample_map_record *record);
+void names_unmap(struct names *names, const struct pmusample_unmap_record *record);
 /* Set a sample's name and map. Return whether the name agrees with its thread section. */
 bool names_resolve(struct names *names, struct sample *sample);
 /* Where to keep the last full sample of a thread and trigger: its index, plus one. */

@@ -324,3 +324,13 @@ const char *kernel_symbol(__u64 address)
 	}
 	return low ? symbols[low - 1].name : "?";
 }
+
+void keep_only(__u64 capabilities)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[2] = {
+		{ capabilities, capabilities, 0 }, { capabilities >> 32, capabilities >> 32, 0 },
+	};
+
+	sys(syscall(SYS_capset, &header, sets));
+}

@@ -3,6 +3,7 @@
 #ifndef SELFTESTS_MACHINE_H
 #define SELFTESTS_MACHINE_H
 
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 
 #include "check.h"
@@ -29,6 +30,8 @@ void restore_settings(void);
 void set_max_sample_rate(int rate);
 /* Give a line to tracefs's kprobe_events. */
 void change_kprobes(const char *command);
+/* Drop all of this thread's capabilities but these. */
+void keep_only(__u64 capabilities);
 void set_online(int cpu, bool online);
 
 /* A new cgroup, which remove_cgroups() removes. Its path is from CGROUP_ROOT. */

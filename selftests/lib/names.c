@@ -5,8 +5,9 @@
 
 #include "checker.h"
 
-/* A list that only grows at its head, so that a fork shares its parent's. */
+/* A list that only grows at its head, so that a fork shares its parent's. A hole has no record. */
 struct map {
+	__u64 start, size;
 	const struct pmusample_map_record *record;
 	const struct map *covered;
 	struct map *allocated_before;
@@ -87,13 +88,24 @@ void names_thread(struct names *names, const struct pmusample_thread_record *rec
 	}
 }
 
-void names_map(struct names *names, const struct pmusample_map_record *record)
+static void cover(struct names *names, pid_t pid, __u64 start, __u64 size,
+		  const struct pmusample_map_record *record)
 {
-	struct task *task = task_of(names, record->pid);
+	struct task *task = task_of(names, pid);
 	struct map *map = allocate(sizeof(*map));
 
-	*map = (struct map){ record, task->maps, names->maps };
+	*map = (struct map){ start, size, record, task->maps, names->maps };
 	task->maps = names->maps = map;
+}
+
+void names_map(struct names *names, const struct pmusample_map_record *record)
+{
+	cover(names, record->pid, record->start, record->size, record);
+}
+
+void names_unmap(struct names *names, const struct pmusample_unmap_record *record)
+{
+	cover(names, record->pid, record->start, record->size, NULL);
 }
 
 /* The kernel announces a name just before it copies it, and the copy can be interrupted. */
@@ -115,7 +127,7 @@ bool names_resolve(struct names *names, struct sample *sample)
 
 	if (sample->mode == PMUSAMPLE_MODE_USER)
 		map = task_of(names, sample->pid)->maps;
-	while (map && sample->ip - map->record->start >= map->record->size)
+	while (map && sample->ip - map->start >= map->size)
 		map = map->covered;
 	sample->map = map ? map->record : NULL;
 	sample->name = task->name;

@@ -24,7 +24,7 @@ static const struct {
 	[PMUSAMPLE_RECORD_EXEC] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_RENAME] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_EXIT] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
-	[PMUSAMPLE_RECORD_MAP] = { CENSUS, sizeof(struct pmusample_map_record), true, 0x3 },
+	[PMUSAMPLE_RECORD_MAP] = { CENSUS, sizeof(struct pmusample_map_record), true, 0x7 },
 	[PMUSAMPLE_RECORD_LIFECYCLE_LOST] = { CENSUS, sizeof(struct pmusample_lifecycle_lost_record),
 					      false, 0x1 },
 	[PMUSAMPLE_RECORD_LOST] = { EVENTS, sizeof(struct pmusample_lost_record), false, 0 },
@@ -33,6 +33,8 @@ static const struct {
 	[PMUSAMPLE_RECORD_CPU] = { EVENTS, sizeof(struct pmusample_cpu_record), false, 0 },
 	[PMUSAMPLE_RECORD_MARK] = { EVENTS, sizeof(struct pmusample_mark_record), false, 0 },
 	[PMUSAMPLE_RECORD_SUMMARY] = { SUMMARY, sizeof(struct pmusample_summary_record), true, 0x1 },
+	[PMUSAMPLE_RECORD_UNMAP] = { EVENTS, sizeof(struct pmusample_unmap_record), false, 0 },
+	[PMUSAMPLE_RECORD_SYMBOL] = { EVENTS, sizeof(struct pmusample_symbol_record), true, 0x1 },
 };
 
 struct checker {
@@ -267,6 +269,17 @@ static void check_summary(struct checker *checker, const struct pmusample_summar
 		     "the summary, which lacks a trigger or a CPU,");
 }
 
+static void check_symbol(const struct pmusample_symbol_record *symbol)
+{
+	const char *bytes = (const char *)symbol;
+
+	require_between(symbol->name_offset, sizeof(*symbol), symbol->module_offset - 2);
+	require_between(symbol->module_offset, symbol->name_offset, symbol->record.length - 2);
+	require_padded(bytes + symbol->name_offset, symbol->module_offset - symbol->name_offset, "a name");
+	require_padded(bytes + symbol->module_offset, symbol->record.length - symbol->module_offset,
+		       "a module");
+}
+
 static void check_contents(struct checker *checker, const struct pmusample_record *record)
 {
 	const void *any = record;
@@ -290,6 +303,11 @@ static void check_contents(struct checker *checker, const struct pmusample_recor
 		return names_thread(checker->names, any);
 	case PMUSAMPLE_RECORD_MAP:
 		return check_map(checker, any);
+	case PMUSAMPLE_RECORD_UNMAP:
+		require_equal(((const struct pmusample_unmap_record *)any)->padding, 0);
+		return names_unmap(checker->names, any);
+	case PMUSAMPLE_RECORD_SYMBOL:
+		return check_symbol(any);
 	case PMUSAMPLE_RECORD_LIFECYCLE_LOST:
 		checker->lifecycle_lost += ((const struct pmusample_lifecycle_lost_record *)any)->count;
 		checker->stream->forgetful = true;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the GNU build id in a file's first page, if that is in memory. The file
+ * Reads the headers in an ELF file's first page, if that is in memory. The file
  * is untrusted and may be changing, so each header is copied before it is checked.
  */
 
@@ -8,9 +8,11 @@
 #include <linux/highmem.h>
 #include <linux/pagemap.h>
 
-#include "names/build_id.h"
+#include "names/elf.h"
 
-#define NT_GNU_BUILD_ID 3
+#define NT_GNU_BUILD_ID		3
+/* Linkers make up to three. A page of them would make the search quadratic. */
+#define MAX_NOTE_SEGMENTS	8
 
 static bool fetch(void *to, const void *page, u64 offset, u64 size)
 {
@@ -60,40 +62,54 @@ static bool fetch_segment(Elf64_Phdr *segment, const void *page, unsigned int in
 	    !fetch(&narrow, page, file.narrow.e_phoff + index * sizeof(narrow), sizeof(narrow)))
 		return false;
 	segment->p_type = narrow.p_type;
+	segment->p_flags = narrow.p_flags;
 	segment->p_offset = narrow.p_offset;
 	segment->p_filesz = narrow.p_filesz;
 	return true;
 }
 
+static void read_segments(const void *page, struct pms_elf *elf)
+{
+	Elf64_Phdr segment;
+	unsigned int i, notes = 0;
+
+	for (i = 0; fetch_segment(&segment, page, i); i++) {
+		if (segment.p_type == PT_NOTE && !elf->build_id_size && notes++ < MAX_NOTE_SEGMENTS)
+			elf->build_id_size = search_notes(page, &segment, elf->build_id,
+							  sizeof(elf->build_id));
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && !elf->text_size) {
+			elf->text_offset = segment.p_offset;
+			elf->text_size = segment.p_filesz;
+		}
+	}
+}
+
 /**
- * pms_build_id_read() - read a file's build id
+ * pms_elf_read() - read a file's headers
  * @file: any mapped file
- * @id: where to
- * @size: of @id
+ * @elf: where to
  *
  * Context: a task; it never waits, but on PREEMPT_RT must be preemptible.
- * Return: the bytes of @id that were written, or 0.
+ * Return: false if it is not an ELF file, or its first page is not in memory.
  */
-u32 pms_build_id_read(struct file *file, u8 *id, size_t size)
+bool pms_elf_read(struct file *file, struct pms_elf *elf)
 {
 	struct folio *folio;
-	Elf64_Phdr segment;
-	unsigned int i;
-	u32 found = 0;
 	void *page;
+	bool found;
 
+	*elf = (struct pms_elf) {};
 	/* The kernel must not touch the pages of a secretmem file, which has no read(). */
 	if (!S_ISREG(file_inode(file)->i_mode) || !file->f_op->read_iter)
-		return 0;
+		return false;
 	folio = filemap_get_folio(file->f_mapping, 0);
 	if (IS_ERR_OR_NULL(folio))
-		return 0;
+		return false;
 
 	page = kmap_local_folio(folio, 0);
-	if (folio_test_uptodate(folio) && !memcmp(page, ELFMAG, SELFMAG))
-		for (i = 0; !found && fetch_segment(&segment, page, i); i++)
-			if (segment.p_type == PT_NOTE)
-				found = search_notes(page, &segment, id, size);
+	found = folio_test_uptodate(folio) && !memcmp(page, ELFMAG, SELFMAG);
+	if (found)
+		read_segments(page, elf);
 	kunmap_local(page);
 	folio_put(folio);
 	return found;
