@@ -97,13 +97,6 @@ def a_replaced_binary_gives_its_own_names_or_none():
     end(running)
     equal(parts(samples(), "sym"), [("alpha",)])
 
-    # Written over in place once it has ended, before its names are collected.
-    install(ALPHA)
-    result = pmusample("record", *CLOCK, "-s", "none", "sh", "-c",
-                       f"{path} spin 40; cat {OMEGA} >{path}")
-    equal(names_in(samples(), path), {None})
-    contains(result.stderr, path, "not the one that ran")
-
     install(ALPHA)
     equal(parts(record("--raw", "-s", "none", path, "spin", 40), "sym"), [("alpha",)])
     os.unlink(path)

@@ -24,7 +24,7 @@ Text = Union[str, bytes, Path]
 Time = Optional[int]
 
 (HEADER, ACTION, TRIGGER, COUNTER, SAMPLE, REPEAT, THREAD, FORK, EXEC, RENAME, EXIT, MAP,
- LIFECYCLE_LOST, LOST, THROTTLE, ERROR, CPU, MARK, SUMMARY) = range(1, 20)
+ LIFECYCLE_LOST, LOST, THROTTLE, ERROR, CPU, MARK, SUMMARY, UNMAP, SYMBOL) = range(1, 22)
 SAMPLERS = {name: number for number, name in enumerate(
     "thread task kstack ustack sched mem sysmem counters thread-counters branches regs "
     "stackcopy".split(), 1)}

@@ -10,53 +10,11 @@ from pathlib import Path
 
 import synth
 from clitest import contains, defer, equal, main, pmusample, run, script, spawn, test, write
+from programs import SOURCE, Program, unknown_because
 from traces import (EM_AARCH64, EM_PPC64, bare_sample, leaves, map_other, names, new_trace, records,
                     samples, save)
 
-SOURCE = """volatile int sink;
-static inline __attribute__((always_inline)) void inner(int n) { sink = n * 3; }
-static inline __attribute__((always_inline)) void outer(int n) { inner(n + sink); }
-static __attribute__((noinline)) void hidden(int n) { outer(n); }
-void exported(int n) { hidden(n); hidden(sink); }
-int main(int argc, char **argv) { exported(argc); return sink; }
-"""
 NO_PID = 1 << 23    # above any that a process can have
-
-
-class Program:
-    """Mapped as the kernel would map it."""
-
-    def __init__(self, name, *flags, source=SOURCE, prefix="", base=0x550000000000):
-        self.path, self.prefix = Path(name).absolute(), prefix
-        write("app.c", source)
-        run(prefix + "gcc", "-O2", "-g", *flags, "app.c", "-o", name)
-        self.symbols = {words[3]: (int(words[0], 16), int(words[1], 16)) for line in
-                        run(prefix + "nm", "-S", name).stdout.splitlines()
-                        if len(words := line.split()) == 4}
-        facts = run("readelf", "-lnW", name).stdout
-        self.segment = [int(number, 16) for number in
-                        re.search(r"LOAD +(\S+) (\S+) \S+ (\S+) \S+ R E", facts).groups()]
-        found = re.search(r"Build ID: (\w+)", facts)
-        self.build_id = bytes.fromhex(found[1] if found else "")
-        self.base = 0 if "-no-pie" in flags else base
-
-    def address(self, name, offset=1):
-        return self.base + self.symbols[name][0] + offset
-
-    def trace(self, *stacks, build_id=True, **options):
-        trace = new_trace(**options)
-        offset, address, size = self.segment
-        trace.thread(9, 9, "app")
-        trace.map_file(9, self.path, self.base + address, size, offset,
-                       self.build_id if build_id else b"")
-        for stack in stacks:
-            trace.sample(9, [self.address(name) for name in stack.split()])
-        return trace
-
-
-def unknown_because(path, reason, *arguments):
-    equal(set(leaves(path, *arguments)), {None})
-    equal(pmusample("script", "-i", path, *arguments).stderr.count(reason), 1)
 
 
 @test
@@ -191,10 +149,9 @@ def a_damaged_elf_file_does_no_harm():
         for name in "hidden", "exported", "main":
             address = app.address(name, 6)
             bare_sample(trace, pid, address, stack("ustack", [address], address))
-    # elfutils leaks on some of its error paths.
-    found = [sample["sym"] for sample in samples(
-        trace.save("x.pms"), "--lines", env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})]
+    found = [sample["sym"] for sample in samples(trace.save("x.pms"), "--lines")]
     equal(len(found), 399 * 3)
+    assert "process that parsed it failed" not in pmusample("report", "--json", "x.pms").stdout
     assert 200 < found.count("exported") < 399, found.count("exported")
 
 
@@ -294,9 +251,9 @@ def a_jit_map_is_read_as_programs_write_it():
     Path("tmp/perf-9.map").write_bytes(
         b"1000 10 LazyCompile:*a b.js:1\r\n0x1010 0x10  two\n\nrubbish\n1020 10\n-1030 10 x\n"
         b"1040 10 old\n1048 10 new\n1060 10 same\n1060 10 same\n1070 10 last")
-    path = jit_trace(9, range(0x1000, 0x1080, 0x10)).save("x.pms")
+    path = jit_trace(9, [*range(0x1000, 0x1080, 0x10), 0x1048]).save("x.pms")
     equal(leaves(path, "--symfs", "."),
-          ["LazyCompile:*a b.js:1", "two", None, None, None, None, "same", "last"])
+          ["LazyCompile:*a b.js:1", "two", None, None, "old", "new", "same", "last", None])
     contains(pmusample("script", "-i", path, "--symfs", ".").stderr, "perf-9.map: ignored 3 lines")
 
 

@@ -14,8 +14,8 @@ endif
 # The layers, from the top down. Each uses only itself and those after it.
 ANALYSIS_LAYERS := analysis/cmd analysis/record analysis/output analysis/profile
 THIN_LAYERS := cmd record output resolve symbols unwind control format util
-# The parts of those that need a further library. The layers' headers have stubs for THIN.
-LIBRARY_FOLDERS := symbols/elf unwind/cfi control/vendor format/zstd
+# The parts of those that a thin build goes without. The layers' headers have stubs for THIN.
+FULL_FOLDERS := record/live symbols/elf symbols/worker unwind/cfi control/vendor format/zstd
 
 FOLDERS := $(THIN_LAYERS) format/samplers
 PACKAGES := libmnl
@@ -24,8 +24,8 @@ ifdef THIN
 TOOL_CFLAGS := -DTHIN -ffunction-sections -fdata-sections
 TOOL_LDFLAGS := -Wl,--gc-sections
 else
-FOLDERS += $(ANALYSIS_LAYERS) $(LIBRARY_FOLDERS)
-PACKAGES += libelf libdw libzstd zlib ncursesw glib-2.0
+FOLDERS += $(ANALYSIS_LAYERS) $(FULL_FOLDERS)
+PACKAGES += libelf libdw liblzma libzstd zlib ncursesw glib-2.0
 # libpfm is needed for its headers only: control/vendor/libpfm.c loads it on demand.
 TOOL_LIBS := -liberty -ldl
 endif

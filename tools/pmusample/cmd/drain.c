@@ -55,6 +55,7 @@ static int save(int argc, char **argv, bool dump)
 	cmd_watch_begin(&capture.watch);
 	/* A dump ends by itself, and Ctrl-C must not cut it. */
 	capture.ending = dump;
+	capture.live = dump;
 	cmd_check(capture_copy(&capture, WATCH_NEVER));
 	status = cmd_capture_finish(&capture);
 	/* Thawing overwrites what was frozen, so it waits until the file is safe. */

@@ -13,7 +13,8 @@ static const struct cmd_option options[] = {
 
 static bool is_background(unsigned int type)
 {
-	return type != PMUSAMPLE_RECORD_SAMPLE && type <= PMUSAMPLE_RECORD_MAP;
+	return (type != PMUSAMPLE_RECORD_SAMPLE && type <= PMUSAMPLE_RECORD_MAP) ||
+	       type == PMUSAMPLE_RECORD_UNMAP || type == PMUSAMPLE_RECORD_SYMBOL;
 }
 
 static int run(int argc, char **argv)

@@ -43,6 +43,8 @@ static const struct record_layout stream_layouts[] = {
 	STREAM(CPU, cpu, "44"),
 	STREAM(MARK, mark, "8444"),
 	STREAM(SUMMARY, summary, "88444"),
+	STREAM(UNMAP, unmap, "884"),
+	STREAM(SYMBOL, symbol, "8844"),
 };
 
 static const struct record_layout trailer_layouts[] = {
@@ -53,6 +55,8 @@ static const struct record_layout trailer_layouts[] = {
 	TRAILER(UNWIND, trailer_unwind, "844"),
 	TRAILER(CGROUP, trailer_cgroup, "8", 1),
 	TRAILER(END, pmusample_record, ""),
+	TRAILER(FUNCTION, trailer_function, "8884"),
+	TRAILER(CODE, trailer_code, "88888844", 1),
 };
 
 #define BOOKS_FIELDS	"2114" "888" "8888" "88888888" "888"
@@ -186,6 +190,14 @@ static const char *check_map(const struct pmusample_map_record *map)
 	return check_strings(map, map->path_offset, 1);
 }
 
+static const char *check_symbol(const struct pmusample_symbol_record *symbol)
+{
+	if (symbol->name_offset < sizeof(*symbol) || symbol->module_offset < sizeof(*symbol))
+		return "a name overlaps its symbol";
+	return check_strings(symbol, symbol->name_offset, 1) ?:
+	       check_strings(symbol, symbol->module_offset, 1);
+}
+
 static const char *check_summary(struct pmusample_summary_record *summary, bool swap)
 {
 	if (summary->books_offset < sizeof(*summary) || summary->books_offset % 8 ||
@@ -229,6 +241,8 @@ const char *layout_check(struct pmusample_record *record, bool swap,
 		return check_sample(record, swap, sections);
 	case PMUSAMPLE_RECORD_MAP:
 		return check_map((void *)record);
+	case PMUSAMPLE_RECORD_SYMBOL:
+		return check_symbol((void *)record);
 	case PMUSAMPLE_RECORD_SUMMARY:
 		return check_summary((void *)record, swap);
 	case TRAILER_RULE:

@@ -24,7 +24,7 @@ static void put(FILE *out, unsigned int type, struct pmusample_record *record, s
 		return;
 	for (size_t i = 0; i < count; i++)
 		length += parts[i].size + 1;
-	*record = (struct pmusample_record){ (length + 7) & ~7, type };
+	*record = (struct pmusample_record){ (length + 7) & ~7, type, record->flags };
 	fwrite(record, 1, size, out);
 	for (size_t i = 0; i < count; i++) {
 		fwrite(parts[i].data, 1, parts[i].size, out);
@@ -36,9 +36,9 @@ static void put(FILE *out, unsigned int type, struct pmusample_record *record, s
 
 uint32_t trailer_put_file(struct trailer_writer *writer, const struct trailer_identity *identity,
 			  const uint8_t *build_id, uint32_t build_id_size, const char *path,
-			  const char *problem)
+			  const char *problem, unsigned int flags)
 {
-	struct trailer_file file = { {}, *identity, build_id_size };
+	struct trailer_file file = { { .flags = flags }, *identity, build_id_size };
 	const struct part strings[] = { string(path), string(problem) };
 
 	memcpy(file.build_id, build_id, build_id_size);
@@ -47,12 +47,24 @@ uint32_t trailer_put_file(struct trailer_writer *writer, const struct trailer_id
 }
 
 void trailer_put_symbol(struct trailer_writer *writer, uint32_t file, uint64_t start, uint64_t end,
-			const char *name, const char *module)
+			const char *name, const char *module, unsigned int flags)
 {
-	struct trailer_symbol entry = { {}, start, end, file };
+	struct trailer_symbol entry = { { .flags = flags }, start, end, file };
 	const struct part strings[] = { string(name), string(module) };
 
 	put(writer->out, TRAILER_SYMBOL, &entry.record, sizeof(entry), strings, ARRAY_SIZE(strings));
+}
+
+void trailer_put_function(struct trailer_writer *writer, struct trailer_function function)
+{
+	put(writer->out, TRAILER_FUNCTION, &function.record, sizeof(function), NULL, 0);
+}
+
+void trailer_put_code(struct trailer_writer *writer, struct trailer_code code, const char *name)
+{
+	const struct part text = string(name);
+
+	put(writer->out, TRAILER_CODE, &code.record, sizeof(code), &text, 1);
 }
 
 void trailer_put_line(struct trailer_writer *writer, uint32_t file, uint64_t position,
@@ -73,7 +85,7 @@ void trailer_put_unwind(struct trailer_writer *writer, uint32_t file, uint64_t p
 					sizeof(*number));
 
 	if (writer->rule_numbers.count > count) {
-		struct trailer_rule start;
+		struct trailer_rule start = {};
 
 		*number = count;
 		put(writer->out, TRAILER_RULE, &start.record, sizeof(start),
@@ -93,7 +105,7 @@ void trailer_put_cgroup(struct trailer_writer *writer, uint64_t id, const char *
 
 void trailer_put_end(struct trailer_writer *writer)
 {
-	struct pmusample_record end;
+	struct pmusample_record end = {};
 
 	put(writer->out, TRAILER_END, &end, sizeof(end), NULL, 0);
 }

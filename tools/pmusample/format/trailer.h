@@ -24,6 +24,8 @@ enum trailer_type {
 	TRAILER_UNWIND,
 	TRAILER_CGROUP,
 	TRAILER_END,
+	TRAILER_FUNCTION,
+	TRAILER_CODE,
 };
 
 enum trailer_file_kind {
@@ -37,7 +39,8 @@ enum trailer_file_kind {
 
 /*
  * What identifies a file, from its MAP record. For a JIT map, @inode is the PID and @mtime
- * the process's start time.
+ * the process's start time. A file that was not seen to be ELF may be an archive of
+ * several, so its @page is where in it the map began.
  */
 struct trailer_identity {
 	__u64 device;
@@ -45,8 +48,15 @@ struct trailer_identity {
 	__u64 size;
 	__s64 mtime;
 	__u32 kind;
-	__u32 padding;
+	__u32 page;
 };
+
+#define TRAILER_PAGE_SIZE		4096
+
+/* Flags of the records below. */
+#define TRAILER_FILE_STRIPPED		(1 << 0)	/* no full table of its symbols was found */
+#define TRAILER_FILE_LISTS_CODE		(1 << 1)	/* the JIT has named some of its code */
+#define TRAILER_SYMBOL_OVERLOADED	(1 << 0)	/* only its parameters tell it from another */
 
 /* Strings: its path; why it gave no names, or nothing. */
 struct trailer_file {
@@ -64,6 +74,35 @@ struct trailer_symbol {
 	__u32 file;
 	__u32 padding;
 };
+
+/* A function that has no name. @address is that of its start, in the file's own terms. */
+struct trailer_function {
+	struct pmusample_record record;
+	__u64 start;
+	__u64 end;
+	__u64 address;
+	__u32 file;
+	__u32 padding;
+};
+
+/*
+ * A JIT's function, which appeared between @after and @by, in a program that ran from @from
+ * to @until. A later one has a greater @order. Its lines have the positions that
+ * TRAILER_CODE_POSITION() gives. Strings: its name.
+ */
+struct trailer_code {
+	struct pmusample_record record;
+	__u64 start;
+	__u64 end;
+	__u64 after;
+	__u64 by;
+	__u64 from;
+	__u64 until;
+	__u32 file;
+	__u32 order;
+};
+
+#define TRAILER_CODE_POSITION(order, offset)	((uint64_t)(order) << 32 | (offset))
 
 /*
  * A position has one of these for its function, and then one for each function inlined
@@ -107,9 +146,11 @@ struct trailer_writer {
 /* Returns the file's number, for the functions below. Any string may be NULL. */
 uint32_t trailer_put_file(struct trailer_writer *writer, const struct trailer_identity *identity,
 			  const uint8_t *build_id, uint32_t build_id_size, const char *path,
-			  const char *problem);
+			  const char *problem, unsigned int flags);
 void trailer_put_symbol(struct trailer_writer *writer, uint32_t file, uint64_t start, uint64_t end,
-			const char *name, const char *module);
+			const char *name, const char *module, unsigned int flags);
+void trailer_put_function(struct trailer_writer *writer, struct trailer_function function);
+void trailer_put_code(struct trailer_writer *writer, struct trailer_code code, const char *name);
 void trailer_put_line(struct trailer_writer *writer, uint32_t file, uint64_t position,
 		      const char *inlined, const char *source, uint32_t line);
 /* A rule is written once. Equal rules must therefore be one object, which stays in place. */

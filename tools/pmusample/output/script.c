@@ -142,7 +142,7 @@ static void put_thread(struct script *script, const void *record)
 
 static void put_map(struct script *script, const void *record)
 {
-	static const char *const flags[] = { "file", "module", NULL };
+	static const char *const flags[] = { "file", "module", "plain_elf", NULL };
 	const struct pmusample_map_record *map = record;
 	const char *path = record + map->path_offset;
 	struct fields *fields = &script->fields;
@@ -160,6 +160,27 @@ static void put_map(struct script *script, const void *record)
 	fields_uint(fields, "file_size", map->file_size);
 	fields_int(fields, "mtime", map->mtime);
 	fields_int(fields, "ctime", map->ctime);
+}
+
+static void put_unmap(struct script *script, const void *record)
+{
+	const struct pmusample_unmap_record *unmap = record;
+
+	fields_uint(&script->fields, "pid", unmap->pid);
+	fields_hex(&script->fields, "start", unmap->start);
+	fields_uint(&script->fields, "size", unmap->size);
+}
+
+static void put_symbol(struct script *script, const void *record)
+{
+	const struct pmusample_symbol_record *symbol = record;
+	struct fields *fields = &script->fields;
+
+	fields_hex(fields, "start", symbol->start);
+	fields_uint(fields, "size", symbol->size);
+	fields_string(fields, "sym", record + symbol->name_offset);
+	fields_string(fields, "module", record + symbol->module_offset);
+	fields_bool(fields, "gone", symbol->record.flags & PMUSAMPLE_SYMBOL_GONE);
 }
 
 static void put_lifecycle_lost(struct script *script, const void *record)
@@ -245,6 +266,8 @@ static const struct {
 	[PMUSAMPLE_RECORD_ERROR]		= { "error", put_error },
 	[PMUSAMPLE_RECORD_CPU]			= { "cpu", put_cpu },
 	[PMUSAMPLE_RECORD_MARK]			= { "mark", put_mark },
+	[PMUSAMPLE_RECORD_UNMAP]		= { "unmap", put_unmap },
+	[PMUSAMPLE_RECORD_SYMBOL]		= { "symbol", put_symbol },
 };
 
 void script_event(struct script *script, const struct trace_event *event)

@@ -10,6 +10,8 @@ static void put_symbol(struct fields *fields, const struct trace_frame *frame)
 
 	fields_string(fields, "sym", function->name);
 	fields_string(fields, "file", function->file->known ? function->file->path : NULL);
+	if (function->label)
+		fields_hex(fields, "function_start", function->start);
 }
 
 static void put_frame(struct script *script, const char *key, const struct trace_frame *frame,
@@ -34,8 +36,8 @@ static void put_frame(struct script *script, const char *key, const struct trace
 static void print_frame(FILE *out, const struct trace_frame *frame, uint64_t address)
 {
 	fprintf(out, "\n\t%16" PRIx64 " ", address);
-	text_print(out, frame->function->name ?: TRACE_UNKNOWN);
-	if (frame->function->name && !frame->inlined_into)
+	text_print(out, frame->function->name ?: frame->function->label ?: TRACE_UNKNOWN);
+	if ((frame->function->name || frame->function->label) && !frame->inlined_into)
 		fprintf(out, "+0x%" PRIx64, frame->offset);
 	fputs_unlocked(" (", out);
 	text_print(out, frame->function->file->path);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "record/capture.h"
+#include "record/live.h"
 #include "util/clock.h"
 
 /* Large enough to hide the system calls, small enough to stay in the cache. */
@@ -12,6 +14,8 @@
 #define PROGRESS_EVERY		(250 * NSEC_PER_MSEC)
 /* A stop that fails does not end the stream, and so wakes nobody. */
 #define STOP_CHECK_EVERY	(100 * NSEC_PER_MSEC)
+#define WARM_UP_STEPS		500
+#define WARM_UP_STEP_MS		2
 
 static int read_stream(struct capture *capture, void *buffer)
 {
@@ -27,6 +31,15 @@ static int read_stream(struct capture *capture, void *buffer)
 	if (errno == EBUSY)
 		return error_set(errno, "the session has a reader already");
 	return error_set(errno, "%s: %m", PMUSAMPLE_DEVICE);
+}
+
+void capture_go_live(struct capture *capture)
+{
+	struct trace_writer_options *options = &capture->sink.options;
+
+	if (!capture->live && !options->raw)
+		options->spool = live_start(capture->control.device, options->lines, options->warn);
+	capture->live = true;
 }
 
 /* Returns 1 if the stream has ended, or the output's pipe was closed. */
@@ -45,9 +58,21 @@ static int copy_once(struct capture *capture)
 		return 0;
 	if (size <= 0)
 		return size ?: 1;
+	capture_go_live(capture);
 	err = sink_write(&capture->sink, buffer, size);
 	capture->pipe_closed = err == -EPIPE;
 	return capture->pipe_closed ? 1 : err;
+}
+
+int capture_warm_up(struct capture *capture)
+{
+	struct pollfd device = { capture->control.device, POLLIN };
+	int result = 0;
+
+	for (int step = 0; step < WARM_UP_STEPS && !result && live_is_starting(); step++)
+		if (poll(&device, 1, WARM_UP_STEP_MS) > 0)
+			result = copy_once(capture);
+	return MIN(result, 0);
 }
 
 static void *stop_run(void *data)
@@ -144,6 +169,7 @@ int capture_finish(struct capture *capture, struct capture_result *result)
 	if (err && capture->owner)
 		return err;
 	err = sink_finish(&capture->sink, &result->books);
+	live_stop();
 	capture->pipe_closed = err == -EPIPE;
 	if (capture->pipe_closed)
 		return 0;

@@ -19,6 +19,7 @@
  * @show_progress: if set, is called now and then during capture_copy(). It may use @control
  * @hide_progress: if set, is called before capture_copy() returns
  * @ending: the stream's end is on its way, so that the module need not be asked for it
+ * @live: the live recorder has been started, or is not wanted
  * @pipe_closed: the output is a pipe whose reader has gone, which is not an error
  */
 struct capture {
@@ -30,6 +31,7 @@ struct capture {
 	void (*show_progress)(struct capture *capture);
 	void (*hide_progress)(void);
 	bool ending;
+	bool live;
 	bool pipe_closed;
 
 	/* private: the thread that stops the run */
@@ -51,6 +53,10 @@ struct capture_result {
 	struct session_books run;
 };
 
+/* Start the live recorder. Otherwise that happens when the stream's first bytes come. */
+void capture_go_live(struct capture *capture);
+/* Save the stream while the live recorder takes what is mapped already, for a second at most. */
+int capture_warm_up(struct capture *capture);
 /*
  * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
  * a negative errno a thread may still use @capture, so the process must exit.

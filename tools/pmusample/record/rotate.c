@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "record/live.h"
 #include "record/rotate.h"
 #include "util/clock.h"
 #include "util/error.h"
@@ -99,6 +100,7 @@ static int hand_over(struct series *series, struct capture *capture)
 	if (!series->finisher) {
 		control_close(&capture->control);
 		watch_disown();
+		live_disown();
 		_exit(finish_file(&capture->sink, oldest) ? EXIT_FAILURE : EXIT_SUCCESS);
 	}
 	err = series->finisher < 0 ? error_set(errno, "fork: %m") : sink_close(&capture->sink);

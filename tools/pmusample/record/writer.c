@@ -158,6 +158,7 @@ static int count(struct trace_writer *writer, struct trace_books *books)
 static int append_names(struct trace_writer *writer, struct trace_books *books)
 {
 	const struct trace_options options = { .lines = writer->options.lines,
+					       .spool = writer->options.spool, .recording = true,
 					       .warn = writer->options.warn };
 	struct trace_reader *reader;
 	char *trailer;
@@ -170,6 +171,7 @@ static int append_names(struct trace_writer *writer, struct trace_books *books)
 	stream = must(open_memstream(&trailer, &size));
 	err = trace_reader_collect(reader, stream);
 	*books = *trace_reader_books(reader);
+	trace_reader_prune_spool(reader);
 	trace_reader_close(reader);
 	if (fclose(stream))
 		err = error_set(ENOMEM, "%s: no memory for its names", writer->name);

@@ -16,12 +16,14 @@
  * @zstd_level: 0 for no compression. A thin build refuses any other value
  * @lines: also store source lines and inlined frames
  * @raw: append nothing
+ * @spool: what the live recorder has taken, or NULL
  * @warn: if set, called for each problem that leaves names unknown
  */
 struct trace_writer_options {
 	int zstd_level;
 	bool lines;
 	bool raw;
+	struct spool *spool;
 	warn_fn *warn;
 };
 

@@ -190,6 +190,8 @@ static void inherit(struct model *model, struct process *child, uint32_t parent_
 		return;
 	}
 	parent->stamp = ++model->serial;
+	child->jit = parent->process->jit;
+	child->jit.dump_path = NULL;
 	set_space(model, child, parent->space);
 }
 
@@ -213,6 +215,9 @@ void model_apply(struct model *model, const struct pmusample_thread_record *reco
 	if (type == PMUSAMPLE_RECORD_EXEC) {
 		thread->process->image++;
 		thread->process->alive = 0;
+		if (thread->process->jit.generates_code)
+			thread->process->exec_time = model->now;
+		thread->process->jit = (struct jit_signs){};
 		set_space(model, thread->process, NULL);
 	} else if (type == PMUSAMPLE_RECORD_FORK && record->tid == record->pid) {
 		inherit(model, thread->process, record->parent_pid);
@@ -223,7 +228,7 @@ void model_apply(struct model *model, const struct pmusample_thread_record *reco
 				 !(record->record.flags & PMUSAMPLE_THREAD_IS_EXITED));
 }
 
-void model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent)
+struct process *model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent)
 {
 	struct process_state *state = newest(&model->pids, pid);
 	const struct extent *old;
@@ -235,11 +240,12 @@ void model_map(struct model *model, uint32_t pid, uint64_t time, const struct ex
 	old = space_find(state->space, extent->start);
 	if (extent->start == extent->end || (old && old->end >= extent->end &&
 					     old->owner == extent->owner && old->bias == extent->bias))
-		return;
+		return state->process;
 	if (state->state.since != model->now)
 		state = set_space(model, state->process, state->space);
 	state->space = space_cover(state->space, extent, state->stamp, &model->pool);
 	state->version = ++model->serial;
+	return state->process;
 }
 
 void model_forget(struct model *model, uint64_t time)

@@ -13,12 +13,22 @@
 
 #define MODEL_UNKNOWN	UINT64_MAX
 
+/* What a process's maps have shown of its JIT. A fork inherits it, and an exec ends it. */
+struct jit_signs {
+	bool generates_code;
+	const char *advice;	/* how to have its runtime name that code */
+	const char *dump_path;	/* of its jitdump file */
+	uint64_t dump_inode;
+};
+
 struct process {
 	struct trace_process public;
 	uint64_t start_time;	/* its first thread's, or MODEL_UNKNOWN */
 	uint64_t end_time;	/* its last thread's exit, or MODEL_UNKNOWN */
 	uint32_t alive;		/* threads */
 	uint32_t image;		/* incremented by each exec */
+	uint64_t exec_time;	/* of its last exec that ended a JIT, or 0 */
+	struct jit_signs jit;
 };
 
 struct thread {
@@ -61,7 +71,8 @@ struct model {
 
 /* A THREAD, FORK, EXEC, RENAME or EXIT. */
 void model_apply(struct model *model, const struct pmusample_thread_record *record);
-void model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent);
+/* Returns the process. */
+struct process *model_map(struct model *model, uint32_t pid, uint64_t time, const struct extent *extent);
 /* Lifecycle records were lost: from @time on, no earlier state is trusted. */
 void model_forget(struct model *model, uint64_t time);
 

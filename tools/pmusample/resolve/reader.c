@@ -59,11 +59,12 @@ static int look_ahead(struct trace_reader *reader)
 			resolver_look_ahead(&reader->resolver, record);
 		else if (record && !trailer_load(&loader, record))
 			reader->error = -EBADMSG;
-		symbols->live = reader->source.kind == SOURCE_PIPE && symbols->same_boot &&
+		symbols->live = reader->source.kind == SOURCE_PIPE && symbols->setup.same_boot &&
 				decoder.latest > opened && !decoder.books.sum.complete;
 		if (symbols->live || reader->error)
 			break;
 	}
+	symbols->end_time = decoder.books.sum.end;
 	trailer_loader_free(&loader);
 	decoder_free(&decoder);
 	source_rewind(&reader->source);
@@ -220,7 +221,7 @@ static int finish(struct trace_reader *reader, int result)
 		result = error_set(EBADMSG, "the names at its end are damaged");
 	if (!result && reader->decoder.books.sum.complete &&
 	    (reader->in_trailer || reader->decoder.cut))
-		warn_format(reader->resolver.symbols.options.warn,
+		warn_format(reader->resolver.symbols.setup.options.warn,
 			    "%s: the names at its end are incomplete", reader->name);
 	if (result)
 		error_format("%s: %s", reader->name, error_text());
@@ -350,4 +351,12 @@ int trace_reader_collect(struct trace_reader *reader, FILE *trailer)
 			collect_sample(reader, with_names);
 	trailer_put_end(&reader->resolver.symbols.trailer);
 	return result;
+}
+
+void trace_reader_prune_spool(struct trace_reader *reader)
+{
+	const struct trace_books *books = trace_reader_books(reader);
+
+	if (books->complete && books->running)
+		symbols_prune_spool(&reader->resolver.symbols, books->end);
 }

@@ -137,5 +137,7 @@ const char *trace_reader_cgroup(struct trace_reader *reader, uint64_t id);
 
 /* For the writer: read a whole file, and put the names that it needs in @trailer. */
 int trace_reader_collect(struct trace_reader *reader, FILE *trailer);
+/* After a stream that another follows: drop from the spool what is no longer mapped. */
+void trace_reader_prune_spool(struct trace_reader *reader);
 
 #endif

@@ -11,8 +11,7 @@
 /* The state that lifecycle records build up. */
 struct timeline {
 	struct model model;
-	struct space *modules;	/* an extent's owner is the name, its bias the load order */
-	uint64_t module_count;
+	uint32_t kernel_events;	/* how many of the resolver's have passed */
 	uint64_t losses;
 };
 
@@ -22,17 +21,19 @@ struct timeline {
  * @now: as of the current record
  * @ahead: as of the trace's end, from the first pass. This machine has only the
  *	latest modules and JIT maps, and those must not name earlier samples
+ * @kernel_events: kernel code that has come or gone, as far as either timeline has reached
  * @process: that of the current sample, or NULL
  * @kernel_version: like a process's version, and never equal to one
- * @cache: of recent lookups, direct-mapped
+ * @cache: of recent lookups, direct-mapped. An entry holds until its time
  */
 struct resolver {
 	struct symbols symbols;
 	struct timeline now, ahead;
+	struct timed kernel_events;
 	const struct process_state *process;
 	uint64_t kernel_version;
 	struct resolver_entry {
-		uint64_t address, context;
+		uint64_t address, context, until;
 		struct location *location;
 	} *cache;
 };
@@ -44,8 +45,9 @@ void resolver_free(struct resolver *resolver);
 void resolver_look_ahead(struct resolver *resolver, const struct pmusample_record *record);
 void resolver_advance(struct resolver *resolver, const struct pmusample_record *record);
 
+/* *@until is lowered to the time at which the answer may change with no record. */
 struct location *resolver_search(struct resolver *resolver, uint64_t address, bool kernel,
-				 bool returns);
+				 bool returns, uint64_t *until);
 
 /* With @returns, @address is a return address. Never NULL. */
 static inline struct location *resolver_find(struct resolver *resolver, uint64_t address,
@@ -57,9 +59,11 @@ static inline struct location *resolver_find(struct resolver *resolver, uint64_t
 	struct resolver_entry *entry = &resolver->cache[(address ^ context << 20) *
 		0x9e3779b97f4a7c15ULL >> (64 - RESOLVER_CACHE_BITS)];
 
-	if (entry->address != address || entry->context != context || !entry->location)
-		*entry = (struct resolver_entry){ address, context,
-						  resolver_search(resolver, address, kernel, returns) };
+	if (entry->address != address || entry->context != context ||
+	    entry->until <= resolver->now.model.now) {
+		*entry = (struct resolver_entry){ address, context, NEVER };
+		entry->location = resolver_search(resolver, address, kernel, returns, &entry->until);
+	}
 	return entry->location;
 }
 

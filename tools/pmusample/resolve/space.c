@@ -109,3 +109,15 @@ const struct extent *space_find(const struct space *space, uint64_t address)
 	}
 	return NULL;
 }
+
+const struct extent *space_find_from(const struct space *space, uint64_t address)
+{
+	const struct extent *found = NULL;
+
+	while (space) {
+		if (address < space->extent.end)
+			found = &space->extent;
+		space = address < space->extent.end ? space->below : space->above;
+	}
+	return found;
+}

@@ -26,5 +26,7 @@ struct space;
 struct space *space_cover(struct space *space, const struct extent *extent, uint64_t stamp,
 			  struct pool *pool);
 const struct extent *space_find(const struct space *space, uint64_t address);
+/* The lowest extent that ends above @address, or NULL. */
+const struct extent *space_find_from(const struct space *space, uint64_t address);
 
 #endif

@@ -15,7 +15,7 @@ static void add(const struct resolver *resolver, struct trace_sample *sample,
 	do {
 		sample->frames[sample->frame_count] = frame;
 		sample->addresses[sample->frame_count++] = address;
-	} while (resolver->symbols.options.lines && (frame = frame->inlined_into));
+	} while (resolver->symbols.setup.options.lines && (frame = frame->inlined_into));
 }
 
 static void add_address(struct resolver *resolver, struct trace_sample *sample, uint64_t address,
@@ -35,11 +35,12 @@ static enum link_use judge_link(struct resolver *resolver,
 {
 	uint64_t link = stack->frames[stack->section.count];
 	bool listed = stack->section.count > 1 && stack->frames[1] == link;
-	bool power = resolver->symbols.header->machine == EM_PPC64;
+	bool power = resolver->symbols.setup.header->machine == EM_PPC64;
 	struct location *leaf = resolver_find(resolver, stack->frames[0], kernel, false);
 	const struct location *caller = resolver_find(resolver, link, kernel, true);
 	const struct unwind_rule *rule = symbols_rule(&resolver->symbols, leaf);
-	bool named = leaf->function->name && caller->function->name;
+	bool named = (leaf->function->name || leaf->function->label) &&
+		     (caller->function->name || caller->function->label);
 	bool elsewhere = leaf->function != caller->function;
 
 	if (rule && rule->flags & UNWIND_OUTERMOST)
@@ -121,7 +122,7 @@ static struct trace_walk unwind_copy(struct resolver *resolver, struct trace_sam
 	struct location *location;
 	bool more;
 
-	if (!unwind_begin(&unwind, sample->sections.stackcopy, resolver->symbols.header->machine,
+	if (!unwind_begin(&unwind, sample->sections.stackcopy, resolver->symbols.setup.header->machine,
 			  swap))
 		return walk;
 	do {

@@ -37,8 +37,9 @@ static bool load_file(struct trailer_loader *loader, const struct trailer_file *
 		return false;
 	memcpy(build_id.bytes, file->build_id, build_id.size);
 	if (file->identity.kind != TRAILER_KERNEL)
-		image = symbols_image(symbols, &file->identity, &build_id, path);
+		image = symbols_stored_image(symbols, &file->identity, &build_id, path);
 	image->stored = true;
+	image->flags = file->record.flags;
 	image->stored_problem = keep(symbols, second_string(path));
 	append(&loader->files, image);
 	return true;
@@ -52,7 +53,29 @@ static bool load_symbol(struct trailer_loader *loader, const struct trailer_symb
 	if (image)
 		ranges_add(&image->stored_symbols, &(struct range){
 			symbol->start, symbol->end, keep(loader->symbols, name),
-			keep(loader->symbols, second_string(name)) });
+			keep(loader->symbols, second_string(name)), symbol->record.flags });
+	return image;
+}
+
+static bool load_function(struct trailer_loader *loader, const struct trailer_function *function)
+{
+	struct image *image = item_at(&loader->files, function->file);
+
+	if (image)
+		ranges_add(&image->stored_bounds, &(struct range){ function->start, function->end,
+								   .value = function->address });
+	return image;
+}
+
+static bool load_code(struct trailer_loader *loader, const struct trailer_code *code)
+{
+	struct image *image = item_at(&loader->files, code->file);
+
+	if (image)
+		timed_add(&image->stored_code, &(struct timed_symbol){
+			code->start, code->end, { code->after, code->by, code->from, code->until },
+			symbols_string(loader->symbols, (const char *)(code + 1), MAX_NAME),
+			.order = code->order });
 	return image;
 }
 
@@ -87,6 +110,10 @@ bool trailer_load(struct trailer_loader *loader, const struct pmusample_record *
 		return load_file(loader, (const void *)record);
 	case TRAILER_SYMBOL:
 		return load_symbol(loader, (const void *)record);
+	case TRAILER_FUNCTION:
+		return load_function(loader, (const void *)record);
+	case TRAILER_CODE:
+		return load_code(loader, (const void *)record);
 	case TRAILER_LINE:
 		return load_line(loader, (const void *)record);
 	case TRAILER_UNWIND:

@@ -65,7 +65,7 @@ const char *cgroup_path(struct symbols *symbols, uint64_t id)
 	if (symbols->asked_cgroups.count == count)
 		return *path;
 	*path = id == ROOT_ID ? "/" : table_get(&symbols->cgroups, &id, sizeof(id));
-	if (!*path && symbols->same_boot && (symbols->live || !symbols->cgroups_read)) {
+	if (!*path && symbols->setup.same_boot && (symbols->live || !symbols->cgroups_read)) {
 		symbols->cgroups_read = true;
 		read_hierarchy(symbols);
 		*path = table_get(&symbols->cgroups, &id, sizeof(id));

@@ -22,6 +22,8 @@
  * @known: @path is not TRACE_UNKNOWN
  * @kernel: it is the kernel or one of its modules
  * @build_id: in hexadecimal; empty if unknown
+ * @why_unnamed: once some of its code has turned out to have no name, the reason
+ * @stripped: that reason is that it has no symbols
  */
 struct trace_file {
 	uint32_t id;
@@ -29,18 +31,24 @@ struct trace_file {
 	bool known;
 	bool kernel;
 	char build_id[2 * TRACE_BUILD_ID_SIZE + 1];
+	const char *why_unnamed;
+	bool stripped;
 };
 
 /**
- * struct trace_function - a function, or all the nameless code of one file
+ * struct trace_function - a function, or all the code of one file that is in no known function
  * @id: its number
  * @name: demangled; NULL if unknown
  * @file: never NULL
+ * @label: for a function that has bounds and no name, one like "xz+0x4a10"; else NULL
+ * @start: with @label, its address in the file, as nm would give it
  */
 struct trace_function {
 	uint32_t id;
 	const char *name;
 	const struct trace_file *file;
+	const char *label;
+	uint64_t start;
 };
 
 /**
@@ -49,7 +57,7 @@ struct trace_function {
  * @function: never NULL
  * @file_offset: of the address in its file; for the kernel and JIT code, the
  *	address itself; 0 for an address that nothing maps
- * @offset: of the address from its symbol, if the function has a name
+ * @offset: of the address from its function's start, if that has a name or a label
  * @source: with the option lines, its source file; else or if unknown, NULL
  * @line: in @source
  * @inlined_into: with the option lines, if @function was inlined here: the next

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/bpf.h"
 #include "symbols/kallsyms.h"
 #include "util/error.h"
 #include "util/lines.h"
@@ -81,10 +82,23 @@ static void take_own(struct symbols *symbols, const struct range *symbol)
 		kallsyms->first = symbol->start;
 }
 
+/* Give a BPF function its true length, or none if it was loaded after the trace had ended. */
+static void measure(const struct symbols *symbols, struct ranges *functions, struct range *symbol)
+{
+	const struct pmusample_header_record *header = symbols->setup.header;
+	const struct range *function = ranges_find(functions, symbol->start);
+	uint64_t end = symbols->end_time - header->record.time + header->boottime;
+
+	if (function && function->start == symbol->start)
+		symbol->end = symbols->live || function->value <= end ? function->end : symbol->start;
+}
+
 static void take_others(struct symbols *symbols)
 {
-	struct ranges *others = &symbols->kallsyms->others;
+	struct ranges *others = &symbols->kallsyms->others, bpf = {};
 
+	if (!symbols->setup.options.kallsyms)
+		bpf_list_functions(&bpf);
 	ranges_sort(others);
 	for (size_t i = 0; i < others->count; i++) {
 		const struct range *next = i + 1 < others->count ? &others->items[i + 1] : NULL;
@@ -95,9 +109,11 @@ static void take_others(struct symbols *symbols)
 			     (next->name && next->module == symbol.module &&
 			      next->start - symbol.start <= MAX_MODULE_FUNCTION)))
 			symbol.end = next->start;
+		measure(symbols, &bpf, &symbol);
 		if (symbol.name && symbol.end > symbol.start)
 			ranges_add(&symbols->kernel->symbols, &symbol);
 	}
+	ranges_free(&bpf);
 	ranges_free(others);
 }
 
@@ -146,7 +162,7 @@ static int check(struct symbols *symbols, const char *path)
 	if (kallsyms->unordered)
 		return error_set(EINVAL, "%s is not in order of address (sort it)", path);
 	if (kallsyms->ignored)
-		warn_format(symbols->options.warn,
+		warn_format(symbols->setup.options.warn,
 			    "%.500s: ignored %zu line%s not 'ADDRESS TYPE NAME'", path,
 			    kallsyms->ignored, kallsyms->ignored == 1 ? " that is" : "s that are");
 	return 0;
@@ -154,12 +170,12 @@ static int check(struct symbols *symbols, const char *path)
 
 int kallsyms_open(struct symbols *symbols)
 {
-	const char *path = symbols->options.kallsyms ?: "/proc/kallsyms";
+	const char *path = symbols->setup.options.kallsyms ?: "/proc/kallsyms";
 	struct kallsyms *kallsyms;
 	FILE *file;
 	int err;
 
-	if (!symbols->options.kallsyms && !symbols->same_boot)
+	if (!symbols->setup.options.kallsyms && !symbols->setup.same_boot)
 		return error_set(ESTALE, "the trace is from another boot (use --kallsyms)");
 	file = fopen(path, "re");
 	if (!file)
@@ -170,7 +186,7 @@ int kallsyms_open(struct symbols *symbols)
 	setvbuf(file, kallsyms->buffer, _IOFBF, sizeof(kallsyms->buffer));
 	symbols->kallsyms = kallsyms;
 	/* A copy may have been edited, so all of it is checked. The kernel's is read on demand. */
-	while ((symbols->options.kallsyms || !kallsyms->first) && read_line(symbols))
+	while ((symbols->setup.options.kallsyms || !kallsyms->first) && read_line(symbols))
 		;
 	err = check(symbols, path);
 	if (err) {
@@ -196,7 +212,7 @@ void kallsyms_read_past(struct symbols *symbols, uint64_t address)
 
 void kallsyms_refresh(struct symbols *symbols)
 {
-	if (!symbols->kallsyms || symbols->kallsyms->lines.file || symbols->options.kallsyms)
+	if (!symbols->kallsyms || symbols->kallsyms->lines.file || symbols->setup.options.kallsyms)
 		return;
 	kallsyms_close(symbols);
 	ranges_free(&symbols->kernel->symbols);

@@ -11,12 +11,16 @@
  * @symfs: a directory in which to look for files first, or NULL
  * @kallsyms: a copy of the traced boot's /proc/kallsyms, or NULL
  * @lines: find source lines and inlined frames
+ * @spool: what a recorder has taken while the programs lived, or NULL
+ * @recording: ask no debuginfod server, since that could delay the recording
  * @warn: if set, called once for each problem that leaves names unknown
  */
 struct trace_options {
 	const char *symfs;
 	const char *kallsyms;
 	bool lines;
+	struct spool *spool;
+	bool recording;
 	warn_fn *warn;
 };
 

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "symbols/elf.h"
-#include "symbols/jit.h"
 #include "symbols/kallsyms.h"
-#include "symbols/symbols.h"
-#include "util/error.h"
+#include "symbols/load.h"
 #include "util/file.h"
 
-#define MAX_FILE_WARNINGS	8
-#define INLINED			UINT64_MAX	/* in place of a function's start */
+/* In place of a function's start. A JIT compiles a function many times, at different addresses. */
+#define INLINED		UINT64_MAX
+#define GENERATED	(UINT64_MAX - 1)
+#define NO_FUNCTION	(UINT64_MAX - 2)
+/* Keeps the eras of a timed symbol apart from those of kernel modules. */
+#define TIMED_ERA(symbol)	(1ULL << 63 | (symbol)->order)
 
 struct line_list {
 	struct source_line *levels;	/* the outermost first */
@@ -30,8 +32,9 @@ static bool is_this_boot(const uint8_t boot_id[16])
 
 void symbols_begin(struct symbols *symbols, const struct pmusample_header_record *header)
 {
-	symbols->header = header;
-	symbols->same_boot = is_this_boot(header->boot_id);
+	symbols->setup.header = header;
+	symbols->worker.setup = &symbols->setup;
+	symbols->setup.same_boot = is_this_boot(header->boot_id);
 	symbols->kernel = symbols_image(symbols, &(struct trailer_identity){ .kind = TRAILER_KERNEL },
 					&(struct build_id){}, TRACE_KERNEL);
 }
@@ -39,61 +42,32 @@ void symbols_begin(struct symbols *symbols, const struct pmusample_header_record
 void symbols_free(struct symbols *symbols)
 {
 	struct table *const tables[] = {
-		&symbols->by_identity, &symbols->by_build_id, &symbols->modules,
+		&symbols->by_identity, &symbols->by_build_id, &symbols->alike, &symbols->modules,
 		&symbols->functions, &symbols->locations, &symbols->unknown, &symbols->strings,
-		&symbols->lines, &symbols->rules, &symbols->stored_rules,
-		&symbols->cgroups, &symbols->asked_cgroups,
+		&symbols->lines, &symbols->rules, &symbols->stored_rules, &symbols->in_trailer,
+		&symbols->cgroups, &symbols->asked_cgroups, &symbols->hung_devices,
 	};
 
-	for (size_t i = 0; i < symbols->image_count; i++) {
-		ranges_free(&symbols->images[i]->stored_symbols);
-		ranges_free(&symbols->images[i]->symbols);
-		elf_file_close(symbols->images[i]->elf);
-	}
+	worker_stop(&symbols->worker);
+	for (size_t i = 0; i < symbols->image_count; i++)
+		image_free(symbols->images[i]);
 	kallsyms_close(symbols);
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table_free(tables[i]);
-	ranges_free(&symbols->mappings);
 	free(symbols->images);
 	trailer_writer_free(&symbols->trailer);
 	pool_free(&symbols->pool);
 }
 
-static void warn_no_names(struct symbols *symbols, const struct image *image, const char *problem)
+/* A file that is still mapped at the end of this trace has an image here. */
+void symbols_prune_spool(struct symbols *symbols, uint64_t end)
 {
-	warn_fn *warn = symbols->options.warn;
-
-	if (image == symbols->kernel)
-		warn_format(warn, "kernel functions have no names: %s", problem);
-	else if (symbols->trailer.out && !ELF_SUPPORTED && image->identity.kind != TRAILER_JIT)
+	if (!symbols->setup.options.spool)
 		return;
-	else if (symbols->warnings++ < MAX_FILE_WARNINGS)
-		warn_format(warn, "no names from %.500s: %s", image->file.path, problem);
-	else if (symbols->warnings == MAX_FILE_WARNINGS + 1)
-		warn_format(warn, "further files give no names either");
-}
-
-static void load(struct symbols *symbols, struct image *image)
-{
-	int err;
-
-	if (image->loaded)
-		return;
-	image->loaded = true;
-	if (image == symbols->kernel)
-		err = kallsyms_open(symbols);
-	else if (image->identity.kind == TRAILER_JIT)
-		err = jit_load(symbols, image);
-	else
-		err = elf_file_load(symbols, image);
-	image->number = trailer_put_file(&symbols->trailer, &image->identity, image->build_id.bytes,
-					 image->build_id.size,
-					 image->file.known ? image->file.path : NULL,
-					 err ? error_text() : NULL);
-	if (image->stored_problem && !image->symbols.count && (err || image != symbols->kernel))
-		warn_no_names(symbols, image, image->stored_problem);
-	else if (err && !image->stored)
-		warn_no_names(symbols, image, error_text());
+	for (size_t i = 0; i < symbols->image_count; i++)
+		spool_touch(symbols->setup.options.spool, &symbols->images[i]->identity,
+			    &symbols->images[i]->build_id);
+	spool_prune(symbols->setup.options.spool, end);
 }
 
 /* Kernel modules and JIT maps change over time, so this machine's may be wrong for the trace. */
@@ -102,8 +76,20 @@ static bool trailer_is_final(const struct symbols *symbols, const struct image *
 	if (!image->stored || image->stored_problem)
 		return false;
 	if (image == symbols->kernel)
-		return !symbols->options.kallsyms;
-	return image->identity.kind == TRAILER_JIT && !symbols->options.symfs;
+		return !symbols->setup.options.kallsyms;
+	return image->identity.kind == TRAILER_JIT && !symbols->setup.options.symfs;
+}
+
+/* Whether this is the first time that the trailer is asked to store this part of an image. */
+static bool is_news(struct symbols *symbols, const struct image *image, enum trailer_type type,
+		    uint64_t start)
+{
+	const uint64_t key[] = { image->file.id, type, start };
+	size_t before = symbols->in_trailer.count;
+
+	if (symbols->trailer.out)
+		table_obtain(&symbols->in_trailer, &symbols->pool, key, sizeof(key), 1);
+	return symbols->in_trailer.count > before;
 }
 
 static const struct range *find_symbol(struct symbols *symbols, struct image *image,
@@ -113,17 +99,52 @@ static const struct range *find_symbol(struct symbols *symbols, struct image *im
 
 	if (symbol || trailer_is_final(symbols, image))
 		return symbol;
-	load(symbols, image);
+	image_load(symbols, image);
 	if (image == symbols->kernel)
 		kallsyms_read_past(symbols, position);
-	symbol = ranges_find(&image->symbols, position);
-	if (!symbol && symbols->live && image->identity.kind == TRAILER_JIT &&
-	    !jit_load(symbols, image))
-		symbol = ranges_find(&image->symbols, position);
-	return symbol;
+	return ranges_find(&image->symbols, position);
 }
 
-static const struct trace_file *module_file(struct symbols *symbols, const char *module)
+/* The function with no name that holds @position, or NULL. */
+static const struct range *find_bounds(struct symbols *symbols, struct image *image, uint64_t position)
+{
+	const struct range *function = ranges_find(&image->stored_bounds, position);
+	struct answer answer;
+
+	if (function || !image->readable)
+		return function;
+	if (!image->bounds_read) {
+		answer = image_ask(symbols, image, JOB_BOUNDS, 0);
+		for_each_fact(fact, &answer)
+			if (fact->kind == FACT_FUNCTION)
+				ranges_add(&image->bounds, &(struct range){ fact->start, fact->end,
+									    .value = fact->number });
+		free(answer.data);
+		image->bounds_read = true;
+	}
+	return ranges_find(&image->bounds, position);
+}
+
+static bool is_overloaded(struct symbols *symbols, struct image *image, const struct range *symbol)
+{
+	const struct fact *fact;
+	struct answer answer;
+	bool overloaded;
+
+	if (image->identity.kind != TRAILER_ELF || strncmp(symbol->name, "_Z", 2) != 0)
+		return false;
+	/* The first format's trailers have no flag, but may have both overloads. */
+	if (ranges_find(&image->stored_symbols, symbol->start))
+		return symbol->value & TRAILER_SYMBOL_OVERLOADED ||
+		       overloads_include(&image->stored_overloads, &image->stored_symbols, symbol->start);
+	answer = image_ask(symbols, image, JOB_OVERLOADED, symbol->start);
+	fact = fact_next(&answer, NULL);
+	overloaded = fact && fact->kind == FACT_YES;
+	free(answer.data);
+	return overloaded;
+}
+
+static struct trace_file *module_file(struct symbols *symbols, const char *module)
 {
 	struct trace_file *file = table_obtain(&symbols->modules, &symbols->pool, module,
 					       strlen(module), sizeof(*file));
@@ -136,30 +157,27 @@ static const struct trace_file *module_file(struct symbols *symbols, const char 
 	return file;
 }
 
-static const char *readable_name(struct symbols *symbols, const char *name)
+/* A recorder needs no readable names, and so does not give a file's to the demangler. */
+static const char *readable_name(struct symbols *symbols, const char *name, bool with_parameters)
 {
 	char demangled[MAX_NAME];
 
-	if (elf_demangle(name, demangled, sizeof(demangled)))
+	if (!symbols->trailer.out && demangle(name, with_parameters, demangled, sizeof(demangled)))
 		name = demangled;
 	return symbols_string(symbols, name, MAX_NAME);
 }
 
-/* Sets *@fresh, if given, to whether the function is new. */
-static const struct trace_function *get_function(struct symbols *symbols,
-						 const struct trace_file *file, const char *name,
-						 uint64_t start, bool *fresh)
+static struct trace_function *get_function(struct symbols *symbols, const struct trace_file *file,
+					   const char *name, uint64_t start)
 {
 	const char *raw = name ? symbols_string(symbols, name, MAX_NAME) : NULL;
 	const uint64_t key[] = { file->id, start, (uintptr_t)raw };
 	struct trace_function *function = table_obtain(&symbols->functions, &symbols->pool, key,
 						       sizeof(key), sizeof(*function));
 
-	if (fresh)
-		*fresh = !function->file;
 	if (!function->file)
 		*function = (struct trace_function){ symbols->function_count++,
-						     raw ? readable_name(symbols, raw) : NULL, file };
+						     raw ? readable_name(symbols, raw, false) : NULL, file };
 	return function;
 }
 
@@ -185,28 +203,55 @@ void symbols_add_line(struct symbols *symbols, const struct image *image, uint64
 		line->line };
 }
 
-static const struct line_list *find_lines(struct symbols *symbols, struct image *image,
-					  uint64_t position)
+static const struct line_list *lines_at(const struct symbols *symbols, const struct image *image,
+					uint64_t position)
 {
 	const uint64_t key[] = { image->file.id, position };
-	const struct line_list *list = table_get(&symbols->lines, key, sizeof(key));
-	struct source_line levels[MAX_INLINED];
 
-	if (list || image->identity.kind != TRAILER_ELF)
-		return list;
-	load(symbols, image);
-	for (unsigned int i = image->elf ? elf_file_lines(image->elf, position, levels) : 0; i--;) {
-		symbols_add_line(symbols, image, position, &levels[i]);
-		trailer_put_line(&symbols->trailer, image->number, position, levels[i].name,
-				 levels[i].source, levels[i].line);
-	}
 	return table_get(&symbols->lines, key, sizeof(key));
 }
 
-static void add_lines(struct symbols *symbols, struct location *location)
+static void take_line(struct symbols *symbols, const struct image *image, uint64_t position,
+		      const struct fact *fact)
 {
-	const struct line_list *list = find_lines(symbols, location->image,
-						  location->key.position - location->key.returns);
+	const struct source_line line = { fact_text(fact), fact_source(fact), fact->number };
+
+	symbols_add_line(symbols, image, position, &line);
+	trailer_put_line(&symbols->trailer, image->number, position, line.name, line.source, line.line);
+}
+
+static const struct line_list *find_lines(struct symbols *symbols, struct image *image,
+					  uint64_t position)
+{
+	struct answer answer;
+
+	if (lines_at(symbols, image, position) || image->identity.kind != TRAILER_ELF)
+		return lines_at(symbols, image, position);
+	answer = image_ask(symbols, image, JOB_LINES, position);
+	for_each_fact(fact, &answer)
+		if (fact->kind == FACT_LINE)
+			take_line(symbols, image, position, fact);
+	free(answer.data);
+	return lines_at(symbols, image, position);
+}
+
+static const struct line_list *find_code_lines(struct symbols *symbols, struct image *image,
+					       const struct timed_symbol *symbol, uint64_t address)
+{
+	uint64_t position = TRAILER_CODE_POSITION(symbol->order, address - symbol->start);
+	const struct fact *best = NULL;
+
+	for (const struct fact *fact = symbol->lines; fact && fact->kind == FACT_CODE_LINE;
+	     fact = fact_next(&image->names, fact))
+		if (fact->start <= address && (!best || fact->start >= best->start))
+			best = fact;
+	if (best && !lines_at(symbols, image, position))
+		take_line(symbols, image, position, best);
+	return lines_at(symbols, image, position);
+}
+
+static void add_lines(struct symbols *symbols, struct location *location, const struct line_list *list)
+{
 	struct trace_frame *frame = &location->frame;
 
 	for (unsigned int i = 0; list && i < list->count; i++) {
@@ -214,39 +259,95 @@ static void add_lines(struct symbols *symbols, struct location *location)
 			frame->inlined_into = pool_copy(&symbols->pool, frame, sizeof(*frame));
 			frame->id = symbols->frame_count++;
 			frame->function = get_function(symbols, location->function->file,
-						       list->levels[i].name, INLINED, NULL);
+						       list->levels[i].name, INLINED);
 		}
 		frame->source = list->levels[i].source;
 		frame->line = list->levels[i].line;
 	}
 }
 
-static void name_location(struct symbols *symbols, struct location *location)
+static const char *why_unnamed(struct symbols *symbols, const struct image *image)
 {
-	struct image *image = location->image;
-	uint64_t position = location->key.position;
-	const struct range *symbol = find_symbol(symbols, image, position - location->key.returns);
-	bool fresh;
+	char text[256];
 
-	location->frame = (struct trace_frame){ symbols->frame_count++, .file_offset = position };
-	if (symbol) {
-		location->function = get_function(symbols, symbol->module ?
-					      module_file(symbols, symbol->module) : &image->file,
-					      symbol->name, symbol->start, &fresh);
-		location->frame.offset = position - symbol->start;
-		if (fresh)
-			trailer_put_symbol(&symbols->trailer, image->number, symbol->start,
-					   symbol->end, symbol->name, symbol->module);
-	} else {
-		location->function = get_function(symbols, &image->file, NULL, 0, NULL);
-	}
-	location->frame.function = location->function;
-	if (symbols->options.lines)
-		add_lines(symbols, location);
+	if (image->problem)
+		return image->problem;
+	if (image->identity.kind == TRAILER_JIT && image->stored_problem)
+		return image->stored_problem;
+	if (image == symbols->kernel)
+		return "the kernel did not list that code, or it had been unloaded";
+	if (image->identity.kind != TRAILER_JIT)
+		return image->flags & TRAILER_FILE_STRIPPED ? "it is stripped" :
+							      "none of its symbols covers that code";
+	if (image->flags & TRAILER_FILE_LISTS_CODE || image->stored_symbols.count)
+		return "the JIT did not list that code, or had just replaced it";
+	snprintf(text, sizeof(text), "the JIT wrote no /tmp/perf-PID.map%s%s",
+		 image->jit.advice ? "; " : "", image->jit.advice ?: "");
+	return symbols_string(symbols, text, sizeof(text));
 }
 
-struct location *symbols_location(struct symbols *symbols, struct image *image, uint64_t position,
-				  bool returns, uint64_t era)
+static void set_function(struct location *location, const struct trace_function *function,
+			 uint64_t start)
+{
+	location->function = function;
+	location->frame.function = function;
+	if (function->name || function->label)
+		location->frame.offset = location->key.position - start;
+}
+
+static void name_by_symbol(struct symbols *symbols, struct location *location,
+			   const struct range *symbol)
+{
+	struct image *image = location->image;
+	uint32_t count = symbols->function_count;
+	struct trace_function *function = get_function(
+		symbols, symbol->module ? module_file(symbols, symbol->module) : image->shown,
+		symbol->name, symbol->start);
+	bool news = is_news(symbols, image, TRAILER_SYMBOL, symbol->start);
+	bool overloaded = (news || symbols->function_count > count) && symbol->name &&
+			  is_overloaded(symbols, image, symbol);
+
+	if (overloaded)
+		function->name = readable_name(symbols, symbol->name, true);
+	if (news)
+		trailer_put_symbol(&symbols->trailer, image->number, symbol->start, symbol->end,
+				   symbol->name, symbol->module, overloaded ? TRAILER_SYMBOL_OVERLOADED : 0);
+	set_function(location, function, symbol->start);
+}
+
+static void label(struct symbols *symbols, struct trace_function *function, uint64_t address)
+{
+	const char *path = function->file->path, *name = strrchr(path, '/');
+	char text[NAME_MAX + 32];
+
+	name = name ? name + 1 : path;
+	snprintf(text, sizeof(text), "%.*s+0x%llx", (int)MIN(undeleted_length(name), NAME_MAX), name,
+		 (__u64)address);
+	function->label = symbols_string(symbols, text, sizeof(text));
+	function->start = address;
+}
+
+static void leave_unnamed(struct symbols *symbols, struct location *location)
+{
+	struct image *image = location->image;
+	const struct range *bounds = find_bounds(symbols, image,
+						 location->key.position - location->key.returns);
+	uint64_t start = bounds ? bounds->start : NO_FUNCTION;
+	struct trace_function *function = get_function(symbols, image->shown, NULL, start);
+
+	if (bounds && !function->label)
+		label(symbols, function, bounds->value);
+	if (bounds && is_news(symbols, image, TRAILER_FUNCTION, start))
+		trailer_put_function(&symbols->trailer, (struct trailer_function){
+			{}, start, bounds->end, bounds->value, image->number });
+	image->shown->why_unnamed = why_unnamed(symbols, image);
+	image->shown->stripped = !image->problem && image->flags & TRAILER_FILE_STRIPPED;
+	set_function(location, function, start);
+}
+
+/* If it is new, its function is NULL, and must be set. */
+static struct location *obtain_location(struct symbols *symbols, struct image *image,
+					uint64_t position, bool returns, uint64_t era)
 {
 	const struct location_key key = { position, era, image->file.id, returns };
 	struct location *location = table_get(&symbols->locations, &key, sizeof(key));
@@ -256,27 +357,100 @@ struct location *symbols_location(struct symbols *symbols, struct image *image, 
 	location = pool_new(&symbols->pool, struct location);
 	location->key = key;
 	location->image = image;
+	location->frame = (struct trace_frame){ symbols->frame_count++, .file_offset = position };
 	table_add(&symbols->locations, &location->key, sizeof(key), location);
-	name_location(symbols, location);
+	return location;
+}
+
+struct location *symbols_location(struct symbols *symbols, struct image *image, uint64_t position,
+				  bool returns, uint64_t era)
+{
+	struct location *location = obtain_location(symbols, image, position, returns, era);
+	const struct range *symbol;
+
+	if (location->function)
+		return location;
+	symbol = find_symbol(symbols, image, position - returns);
+	if (symbol)
+		name_by_symbol(symbols, location, symbol);
+	else
+		leave_unnamed(symbols, location);
+	if (symbols->setup.options.lines)
+		add_lines(symbols, location, find_lines(symbols, image, position - returns));
+	return location;
+}
+
+/* The trailer gets all that a JIT has listed for the address, so that a reader decides the same. */
+static struct timed *find_code(struct symbols *symbols, struct image *image, uint64_t address,
+			       uint64_t time)
+{
+	if (timed_next(&image->stored_code, address, NULL) || trailer_is_final(symbols, image))
+		return &image->stored_code;
+	image_load(symbols, image);
+	image_reload_code(symbols, image, time);
+	for_each_timed(symbol, &image->code, address) {
+		const struct code_times *times = &symbol->times;
+
+		if (!symbol->stored)
+			trailer_put_code(&symbols->trailer, (struct trailer_code){
+				{}, symbol->start, symbol->end, times->after, times->by, times->from,
+				times->until, image->number, symbol->order }, symbol->name);
+		symbol->stored = true;
+	}
+	return &image->code;
+}
+
+struct location *symbols_jit_location(struct symbols *symbols, struct image *image, uint64_t address,
+				      bool returns, uint64_t time, uint64_t *until)
+{
+	uint64_t position = address - returns;
+	const struct timed_symbol *symbol = timed_find(find_code(symbols, image, position, time), position,
+						       time, until);
+	struct location *location;
+
+	if (symbols->live)
+		*until = MIN(*until, image->jit.read_at);
+	if (!symbol)
+		return symbols_location(symbols, image, address, returns, 0);
+	location = obtain_location(symbols, image, address, returns, TIMED_ERA(symbol));
+	if (location->function)
+		return location;
+	set_function(location, get_function(symbols, image->shown, symbol->name, GENERATED),
+		     symbol->start);
+	if (symbols->setup.options.lines)
+		add_lines(symbols, location, find_code_lines(symbols, image, symbol, position));
+	return location;
+}
+
+struct location *symbols_kernel_location(struct symbols *symbols, const struct timed_symbol *symbol,
+					 uint64_t address, bool returns)
+{
+	struct location *location = obtain_location(symbols, symbols->kernel, address, returns,
+						    TIMED_ERA(symbol));
+
+	if (!location->function)
+		set_function(location, get_function(symbols, module_file(symbols, symbol->module),
+						    symbol->name, symbol->start), symbol->start);
 	return location;
 }
 
 struct location *symbols_unknown(struct symbols *symbols, bool kernel, const char *module)
 {
-	const struct trace_file *file = module ? module_file(symbols, module) :
-					kernel ? &symbols->kernel->file : NULL;
+	struct trace_file *file = module ? module_file(symbols, module) :
+				  kernel ? &symbols->kernel->file : NULL;
 	struct location *location = table_obtain(&symbols->unknown, &symbols->pool, &file,
 						 sizeof(void *), sizeof(*location));
 
 	if (location->function)
 		return location;
 	if (!file) {
-		struct trace_file *nowhere = pool_new(&symbols->pool, struct trace_file);
-
-		symbols_init_file(symbols, nowhere, "", false);
-		file = nowhere;
+		file = pool_new(&symbols->pool, struct trace_file);
+		symbols_init_file(symbols, file, "", false);
 	}
-	location->function = get_function(symbols, file, NULL, 0, NULL);
+	if (!file->why_unnamed)
+		file->why_unnamed = kernel ? why_unnamed(symbols, symbols->kernel) :
+					     "the trace has no map for those addresses";
+	location->function = get_function(symbols, file, NULL, NO_FUNCTION);
 	location->frame = (struct trace_frame){ symbols->frame_count++, location->function };
 	return location;
 }
@@ -296,21 +470,24 @@ static const struct unwind_rule *find_rule(struct symbols *symbols, struct image
 {
 	const uint64_t key[] = { image->file.id, position };
 	const struct unwind_rule **stored = table_get(&symbols->stored_rules, key, sizeof(key));
-	const struct unwind_rule *rule;
-	union {
-		struct unwind_rule rule;
-		char room[sizeof(*rule) + UNWIND_MAX_OPS * sizeof(rule->ops[0])];
-	} made;
+	const struct unwind_rule *rule = NULL;
+	struct answer answer;
 
 	if (stored)
 		return *stored;
 	if (image == symbols->kernel || image->identity.kind == TRAILER_JIT)
 		return NULL;
-	load(symbols, image);
-	if (!image->elf || !elf_file_rule(image->elf, position, &made.rule))
-		return NULL;
-	rule = table_intern(&symbols->rules, &symbols->pool, &made, unwind_rule_size(&made.rule));
-	trailer_put_unwind(&symbols->trailer, image->number, position, rule);
+	answer = image_ask(symbols, image, JOB_RULE, position);
+	for_each_fact(fact, &answer) {
+		const struct unwind_rule *made = (const void *)fact_text(fact);
+
+		if (fact->kind == FACT_RULE && made->count <= UNWIND_MAX_OPS &&
+		    unwind_rule_size(made) <= fact->size)
+			rule = table_intern(&symbols->rules, &symbols->pool, made, unwind_rule_size(made));
+	}
+	free(answer.data);
+	if (rule)
+		trailer_put_unwind(&symbols->trailer, image->number, position, rule);
 	return rule;
 }
 

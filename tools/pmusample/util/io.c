@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/error.h"
@@ -30,14 +32,19 @@ int write_all(int fd, const void *data, size_t size, unsigned long long *written
 	return 0;
 }
 
-int open_scratch_file(void)
+const char *scratch_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+}
+
+int open_scratch_file(void)
+{
+	const char *folder = scratch_folder();
 	char path[PATH_MAX];
 	int fd;
 
-	if (!folder || !*folder)
-		folder = access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
 	snprintf(path, sizeof(path), "%s/pmusample.XXXXXX", folder);
 	fd = mkostemp(path, O_CLOEXEC);
 	if (fd < 0)
@@ -55,10 +62,10 @@ int reopen(int fd)
 }
 
 /* Refusing empty files also refuses those in /proc that block a reader, such as kmsg. */
-int open_regular(const char *path, int flags)
+static int reopen_regular(int handle)
 {
-	int handle = open(path, O_PATH | O_CLOEXEC | flags), fd = -1;
 	struct stat status;
+	int fd = -1;
 
 	if (handle < 0)
 		return -1;
@@ -68,4 +75,29 @@ int open_regular(const char *path, int flags)
 		errno = EINVAL;
 	close(handle);
 	return fd;
+}
+
+int open_regular(const char *path, int flags)
+{
+	return reopen_regular(open(path, O_PATH | O_CLOEXEC | flags));
+}
+
+int open_root_of(unsigned int pid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/root", pid);
+	return open(path, O_PATH | O_CLOEXEC);
+}
+
+int open_path_in(int root, const char *path, int flags)
+{
+	struct open_how how = { O_PATH | O_CLOEXEC | flags, 0, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int open_regular_in(int root, const char *path)
+{
+	return reopen_regular(open_path_in(root, path, 0));
 }

@@ -168,11 +168,11 @@ static void check_samplers(const struct profile *profile)
 	}
 }
 
-/* The label of the function that @typed means. A C++ name needs no parameters. */
+/* The label of the function that @typed means. Without parameters, that is the hottest overload. */
 static char *find_function(GPtrArray *rankings, const char *typed)
 {
 	struct suggestion suggestion = { .word = typed };
-	char *overload = NULL;
+	g_autofree char *overload = NULL, *rival = NULL;
 
 	for (unsigned int r = 0; r < rankings->len; r++) {
 		const struct ranking *ranking = rankings->pdata[r];
@@ -181,18 +181,23 @@ static char *find_function(GPtrArray *rankings, const char *typed)
 			const struct ranking_row *row = ranking->rows->pdata[i];
 			g_autofree char *label = function_label(row->cells[0].object);
 
-			if (!strcmp(label, typed)) {
-				g_free(overload);
+			if (!strcmp(label, typed))
 				return g_steal_pointer(&label);
-			}
 			suggest_consider(&suggestion, label);
-			if (!overload && g_str_has_prefix(label, typed) && label[strlen(typed)] == '(')
+			if (rival || !g_str_has_prefix(label, typed) || label[strlen(typed)] != '(')
+				continue;
+			if (!overload)
 				overload = g_steal_pointer(&label);
+			else if (strcmp(label, overload) != 0)
+				rival = g_steal_pointer(&label);
 		}
 	}
 	if (!overload)
 		cmd_fail("no chosen sample has a function '%s'%s", typed, suggestion.text);
-	return overload;
+	if (rival)
+		cmd_note("'%s' is overloaded: showing '%s', and not others such as '%s'", typed, overload,
+			 rival);
+	return g_steal_pointer(&overload);
 }
 
 static void append_tree(GString *text, const char *heading, struct calltree *tree,
@@ -210,6 +215,7 @@ static void print_text(const struct report *report, const struct profile *profil
 	g_autofree char *callees = report->callees ? find_function(rankings, report->callees) : NULL;
 	const struct report_style *style = &report->style;
 	g_autoptr(GString) text = g_string_new(NULL);
+	bool advised = false;
 
 	report_head(text, profile);
 	for (unsigned int i = 0; i < rankings->len; i++) {
@@ -217,6 +223,7 @@ static void print_text(const struct report *report, const struct profile *profil
 		uint32_t triggers = ranking->triggers;
 
 		report_title(g_string_append_c(text, '\n'), ranking);
+		advised = advised || report_stripped(text, ranking);
 		if (report->tree)
 			append_tree(text, "Calls:", calltree_of_stacks(profile, triggers), ranking,
 				    style);

@@ -62,8 +62,8 @@ static void describe(struct frame_line *line, const struct trace_frame *frame)
 	g_autofree char *file = one_word(function->file->path);
 
 	line->text = g_string_new(NULL);
-	if (function->name) {
-		g_autofree char *name = without_odd_spaces(function->name);
+	if (function->name || function->label) {
+		g_autofree char *name = without_odd_spaces(function->name ?: function->label);
 
 		/* stackcollapse drops a frame whose name starts with a parenthesis. */
 		g_string_printf(line->text, " %s%s+0x%" PRIx64, strchr("( ", name[0]) ? "_" : "",

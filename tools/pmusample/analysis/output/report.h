@@ -26,6 +26,8 @@ struct report_style {
 void report_head(GString *text, const struct profile *profile);
 /* A ranking's event and weight, its time by state, and the share of cut stacks. */
 void report_title(GString *text, const struct ranking *ranking);
+/* Say how to get names for the stripped files that matter most. False if there are none. */
+bool report_stripped(GString *text, const struct ranking *ranking);
 void report_rows(GString *text, const struct ranking *ranking, const struct report_style *style);
 void report_tree(GString *text, struct calltree *tree, const struct ranking *ranking,
 		 const struct report_style *style);

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/output/report.h"
+#include "analysis/profile/unnamed.h"
 #include "format/triggers.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "util/util.h"
+
+/* Code with no name is told of above this share, in at most so many lines. */
+#define UNNAMED_PERCENT	1
+#define UNNAMED_LINES	5
 
 static void append_text(GString *text, const char *untrusted)
 {
@@ -177,12 +183,64 @@ static void append_cuts(GString *text, const struct profile_totals *totals)
 	g_string_append(text, cut ? "), so callers' totals are too low\n" : "\n");
 }
 
+static void append_unnamed(GString *text, const struct ranking *ranking)
+{
+	g_autoptr(GArray) parts = unnamed_parts(ranking);
+	uint64_t whole = ranking->totals.weight, left = 0;
+	const struct unnamed_part *part = (const void *)parts->data;
+
+	for (unsigned int i = 0; i < parts->len; i++)
+		left += part[i].weight;
+	if (percent(left, whole) <= UNNAMED_PERCENT)
+		return;
+	for (unsigned int i = 0; i < MIN(parts->len, UNNAMED_LINES); i++) {
+		if (i && percent(left, whole) < UNNAMED_PERCENT / 2.0)
+			return;
+		begin_line(text, "No names:", "");
+		g_string_append_printf(text, "%.2f%% in ", percent(part[i].weight, whole));
+		append_text(text, part[i].file->path);
+		g_string_append(text, ": ");
+		append_text(text, part[i].file->why_unnamed ?: "the reason is unknown");
+		g_string_append_c(text, '\n');
+		left -= part[i].weight;
+	}
+	if (parts->len > UNNAMED_LINES) {
+		begin_line(text, "No names:", "");
+		g_string_append_printf(text, "%.2f%% in %u more, which --json lists\n", percent(left, whole),
+				       parts->len - UNNAMED_LINES);
+	}
+}
+
+bool report_stripped(GString *text, const struct ranking *ranking)
+{
+	g_autoptr(GArray) parts = unnamed_parts(ranking);
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < parts->len && count < UNNAMED_LINES; i++) {
+		const struct unnamed_part *part = &g_array_index(parts, struct unnamed_part, i);
+		const char *slash = strrchr(part->file->path, '/');
+
+		if (!part->file->stripped || !slash ||
+		    percent(part->weight, ranking->totals.weight) <= UNNAMED_PERCENT)
+			continue;
+		if (count++)
+			g_string_append(text, ", ");
+		else
+			begin_line(text, "For names:", "install the debug symbols of ");
+		append_text(text, slash + 1);
+	}
+	if (count)
+		g_string_append(text, ", or set DEBUGINFOD_URLS, and report again\n");
+	return count;
+}
+
 void report_title(GString *text, const struct ranking *ranking)
 {
 	append_event(text, ranking);
 	append_activities(text, ranking);
 	if (ranking->profile->stacks)
 		append_cuts(text, &ranking->totals);
+	append_unnamed(text, ranking);
 	if (ranking->totals.counters) {
 		begin_line(text, "Counters:", ranking->totals.thread_counters ?
 			   "each thread's own" : "whole CPUs', so other tasks' counts are in them");

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/output/report.h"
+#include "analysis/profile/unnamed.h"
 #include "util/text.h"
 
 static void number(FILE *out, const char *key, uint64_t value)
@@ -60,6 +61,29 @@ static void print_counters(FILE *out, const struct ranking *ranking, const struc
 		fprintf(out, "},\"ipc\":%.4f", ipc);
 }
 
+static void print_function(FILE *out, const struct trace_function *function)
+{
+	string(out, columns[COLUMN_FUNCTION].name, function->name);
+	if (function->label)
+		fprintf(out, ",\"function_start\":\"0x%" PRIx64 "\"", function->start);
+}
+
+static void print_unnamed(FILE *out, const struct ranking *ranking)
+{
+	g_autoptr(GArray) parts = unnamed_parts(ranking);
+
+	fputs(",\"unnamed\":[", out);
+	for (unsigned int i = 0; i < parts->len; i++) {
+		const struct unnamed_part *part = &g_array_index(parts, struct unnamed_part, i);
+
+		fprintf(out, "%s{\"self\":%" PRIu64, i ? "," : "", part->weight);
+		string(out, "file", part->file->known ? part->file->path : NULL);
+		string(out, "reason", part->file->why_unnamed);
+		putc('}', out);
+	}
+	putc(']', out);
+}
+
 static void print_row(FILE *out, const struct ranking *ranking, const struct ranking_row *row)
 {
 	const struct profile *profile = ranking->profile;
@@ -76,7 +100,9 @@ static void print_row(FILE *out, const struct ranking *ranking, const struct ran
 		const struct column *column = &columns[profile->columns.ids[i]];
 		g_autofree char *text = column->text(row->cells[i], profile->reader);
 
-		if (text && column->numeric)
+		if (profile->columns.ids[i] == COLUMN_FUNCTION)
+			print_function(out, row->cells[i].object);
+		else if (text && column->numeric)
 			fprintf(out, ",\"%s\":%s", column->name, text);
 		else
 			string(out, column->name, text);
@@ -104,6 +130,7 @@ static void print_ranking(FILE *out, const struct ranking *ranking,
 	print_activities(out, ranking, ranking->totals.activities);
 	number(out, "stacks", ranking->totals.walked);
 	number(out, "cut_stacks", profile_cut_stacks(&ranking->totals));
+	print_unnamed(out, ranking);
 	fputs(",\"rows\":[", out);
 	for (unsigned int i = 0; i < rows->len; i++) {
 		fputs(i ? ",\n" : "\n", out);

@@ -34,7 +34,7 @@ static char *function_text(struct cell cell, struct trace_reader *reader)
 {
 	const struct trace_function *function = cell.object;
 
-	return g_strdup(function->name);
+	return g_strdup(function->name ?: function->label);
 }
 
 static struct cell file_cell(const struct trace_frame *frame)
@@ -160,7 +160,8 @@ static char *place_text(struct cell cell, struct trace_reader *reader)
 		return NULL;
 	label = function_label(frame->function);
 	text = g_strdup_printf("%s+0x%" PRIx64, label,
-			       frame->function->name ? frame->offset : frame->file_offset);
+			       frame->function->name || frame->function->label ? frame->offset :
+										 frame->file_offset);
 	g_free(label);
 	return text;
 }
@@ -249,8 +250,8 @@ char *function_label(const struct trace_function *function)
 {
 	const char *path = function->file->path, *slash = strrchr(path, '/');
 
-	if (function->name)
-		return g_strdup(function->name);
+	if (function->name || function->label)
+		return g_strdup(function->name ?: function->label);
 	return path[0] == '[' ? g_strdup(path) : g_strdup_printf("[%s]", slash ? slash + 1 : path);
 }
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "analysis/record/feed.h"
+#include "record/live.h"
 #include "util/clock.h"
 #include "util/error.h"
 #include "util/units.h"
@@ -38,8 +39,10 @@ static void end_interval(struct feed *feed, bool end_stream)
 {
 	for (unsigned int page = 0; page < PAGES; page++)
 		g_clear_pointer(&feed->profiles[page], profile_free);
-	if (end_stream)
-		g_clear_pointer(&feed->reader, trace_reader_close);
+	if (!end_stream || !feed->reader)
+		return;
+	trace_reader_prune_spool(feed->reader);
+	g_clear_pointer(&feed->reader, trace_reader_close);
 }
 
 int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
@@ -50,6 +53,8 @@ int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
 
 	if (err)
 		return err;
+	feed->options.recording = true;
+	feed->options.spool = live_start(feed->control.device, feed->options.lines, warn);
 	feed->began = monotonic_now();
 	feed->heading = g_string_new("pmusample top: collecting samples");
 	for (unsigned int page = 0; page < PAGES; page++)
@@ -60,6 +65,7 @@ int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
 void feed_stop(struct feed *feed)
 {
 	end_interval(feed, true);
+	live_stop();
 	control_close(&feed->control);
 	g_string_free(feed->heading, TRUE);
 	for (unsigned int page = 0; page < PAGES; page++)

@@ -10,7 +10,8 @@
 #endif
 
 #undef ARRAY_SIZE	/* libiberty has its own */
-#include "symbols/elf.h"
+#include "symbols/demangle.h"
+#include "symbols/job.h"
 
 struct output {
 	char *next;
@@ -33,18 +34,18 @@ static void append(const char *text, size_t length, void *opaque)
 }
 
 static bool try(int (*demangler)(const char *, int, demangle_callbackref, void *), const char *name,
-		char *result, size_t size)
+		int options, char *result, size_t size)
 {
 	struct output output = { result, size };
 
 	*result = 0;
 	if (setjmp(output.full))
 		return false;
-	return demangler(name, DMGL_NO_OPTS, append, &output) && *result;
+	return demangler(name, options, append, &output) && *result;
 }
 
 /* Rust's older names are also valid C++, so it goes first. */
-bool elf_demangle(const char *name, char *result, size_t size)
+bool demangle(const char *name, bool with_parameters, char *result, size_t size)
 {
 	const char *suffix = strstr(name, STUB_SUFFIX) ? STUB_SUFFIX : "";
 	size_t room = size - strlen(suffix);
@@ -53,8 +54,9 @@ bool elf_demangle(const char *name, char *result, size_t size)
 	if (*name != '_')
 		return false;
 	snprintf(bare, sizeof(bare), "%.*s", (int)(strlen(name) - strlen(suffix)), name);
-	if (!try(rust_demangle_callback, bare, result, room) &&
-	    !try(cplus_demangle_v3_callback, bare, result, room))
+	if (!try(rust_demangle_callback, bare, DMGL_NO_OPTS, result, room) &&
+	    !try(cplus_demangle_v3_callback, bare,
+		 with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS, result, room))
 		return false;
 	memcpy(result + strlen(result), suffix, strlen(suffix) + 1);
 	return true;

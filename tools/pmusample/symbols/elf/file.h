@@ -1,42 +1,118 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the files of this folder share. */
+/* Everything that needs elfutils. Positions are offsets in the traced file. Context: the parser. */
 #ifndef SYMBOLS_ELF_FILE_H
 #define SYMBOLS_ELF_FILE_H
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <limits.h>
 
-#include "symbols/elf.h"
+#include "symbols/demangle.h"
+#include "symbols/job.h"
 
-/* An open ELF file; all zero if there is none. */
+/**
+ * struct elf_handle - an open ELF file; all zero if there is none
+ * @elf: libelf's
+ * @file: until all that is wanted has been read
+ * @build_id: its own
+ * @base: where it begins in @file, which is then an archive
+ * @memory: that holds it, if libelf does not read @file itself
+ * @mapped_size: of @memory, or 0 if that is from malloc()
+ * @spooled: @file is the spool's copy
+ */
 struct elf_handle {
 	Elf *elf;
-	FILE *file;		/* until all that is wanted has been read */
+	FILE *file;
 	struct build_id build_id;
+	uint64_t base;
+	void *memory;
+	size_t mapped_size;
+	bool spooled;
 };
 
+/**
+ * struct elf_file - a traced file, and those that belong to it
+ * @handles: by role
+ * @mini: the MiniDebugInfo inside the main file
+ * @wanted: by role, the build id of a file that was needed and not found
+ * @path: as the process saw it
+ * @machine: its e_machine
+ * @stripped: no full table of its symbols was found
+ * @segments: by position; the value is the address of the start
+ * @symbols: by position
+ * @overloads: among those
+ * @eh_frame: its unwind table
+ * @dwarf: its debugging information
+ * @shared_dwarf: the part that dwz has moved to a shared file
+ * @units: by address; the value is the offset of a DIE
+ * @units_read: @units has been filled, or never will be
+ * @functions: by the offset of a unit: its struct unit_functions
+ * @surveyed: the last of those that was made
+ * @pool: for those, and for names
+ */
 struct elf_file {
-	struct elf_handle main, debug, shared;	/* the last is dwz's */
+	struct elf_handle handles[ROLES], mini;
+	struct build_id wanted[ROLES];
+	const char *path;
 	unsigned int machine;
-	struct ranges segments;	/* by position; the value is the address of the start */
+	bool stripped;
+	struct ranges segments;
+	struct ranges symbols;
+	struct overloads overloads;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf, *shared_dwarf;
-	struct ranges units;	/* by address; the value is the offset of a DIE */
+	struct ranges units;
 	bool units_read;
+	struct table functions;
+	struct unit_functions *surveyed;
+	struct pool pool;
 };
 
-/* locate.c */
-int elf_locate(struct symbols *symbols, const struct image *image, struct elf_handle *handle,
-	       char root[PATH_MAX]);
-/* @root is what elf_locate() gave: the prefix under which the main file was found. */
-bool elf_locate_debug(const struct symbols *symbols, const struct image *image, const char *root,
-		      struct elf_file *file);
-bool elf_locate_shared(const struct symbols *symbols, const char *root, struct elf_file *file);
-void elf_handle_detach(struct elf_handle *handle);
-void elf_handle_close(struct elf_handle *handle);
+/* An int is 0, or a negative errno with error_text(). */
 
 /* load.c */
+int elf_file_load(const struct job_setup *setup, const struct job *job, struct elf_file **result);
+void elf_file_close(struct elf_file *file);
+/* @rule has room for UNWIND_MAX_OPS. */
+bool elf_file_rule(struct elf_file *file, uint64_t position, struct unwind_rule *rule);
+
+/* handle.c */
+/* Takes @fd. If it is not an ELF file, look for one inside it whose code includes @offset. */
+bool elf_handle_open(struct elf_handle *handle, int fd, uint64_t offset);
+/* Takes @memory, which is from malloc(). */
+bool elf_handle_open_memory(struct elf_handle *handle, void *memory, size_t size);
+void elf_handle_detach(struct elf_handle *handle);
+void elf_handle_close(struct elf_handle *handle);
+/* The first of this type, and of this name unless that is NULL. SHT_NULL is any with contents. */
+Elf_Scn *elf_find_section(Elf *elf, unsigned int type, const char *name);
 bool elf_file_address(struct elf_file *file, uint64_t position, uint64_t *address);
+bool elf_file_position(const struct elf_file *file, uint64_t address, uint64_t *position);
+
+/* locate.c */
+int elf_locate(const struct job_setup *setup, const struct job *job, struct elf_handle *handle);
+/* These fill the handle of their role, or else its wanted. */
+bool elf_locate_debug(const struct job_setup *setup, const struct job *job, struct elf_file *file);
+bool elf_locate_shared(const struct job_setup *setup, const struct job *job, struct elf_file *file,
+		       Elf *linking);
+/* The handle that has the DWARF, and the file's need for a debug file. */
+struct elf_handle *elf_dwarf_holder(struct elf_file *file, const char *section);
+bool elf_needs_debug(const struct job_setup *setup, Elf *elf);
+
+/* symtab.c and go.c: fill the file's symbols. */
+int elf_read_symbols(struct elf_file *file);
+void elf_read_go_symbols(struct elf_file *file);
+
+/* bounds.c: each function of the unwind table. A range's value is its address. */
+void elf_file_bounds(struct elf_file *file, struct ranges *bounds);
+
+/* lines.c. Returns how many levels there are, the innermost first. */
+unsigned int elf_file_lines(struct elf_file *file, uint64_t position,
+			    struct source_line levels[MAX_INLINED]);
+void elf_file_forget_lines(struct elf_file *file);
+
+/* split.c: the DIE of a unit's contents, which may be in a .dwo file. */
+Dwarf_Die elf_split_unit(const struct elf_file *file, Dwarf_Die *unit);
+
+/* take.c: do a JOB_TAKE. */
+int elf_file_take(const struct job_setup *setup, const struct job *job);
 
 #endif

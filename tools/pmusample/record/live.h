@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The live recorder takes what names need from each executable file and each JIT while the
+ * program lives, into a spool. It is a service of several processes, which may block on a
+ * file system; whoever drains the stream never does. There is one at a time.
+ */
+#ifndef RECORD_LIVE_H
+#define RECORD_LIVE_H
+
+#include "symbols/options.h"
+
+#ifndef THIN
+
+/*
+ * Start it for the run of @device's session. It ends at exit if not before. Returns its
+ * spool; or NULL after a warning, and then names are looked for only afterwards.
+ */
+struct spool *live_start(int device, bool lines, warn_fn *warn);
+void live_stop(void);
+/* For a child: leave it running at exit. */
+void live_disown(void);
+/* Whether it is still taking what was mapped when this was first called. */
+bool live_is_starting(void);
+
+#else /* THIN */
+
+static inline struct spool *live_start(int device, bool lines, warn_fn *warn)
+{
+	return NULL;
+}
+
+static inline void live_stop(void)
+{
+}
+
+static inline void live_disown(void)
+{
+}
+
+static inline bool live_is_starting(void)
+{
+	return false;
+}
+
+#endif /* THIN */
+
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Stripping keeps the unwind table, which has an entry (FDE) for nearly every function. */
+#include <dwarf.h>
+#include <string.h>
+
+#include "symbols/elf/file.h"
+
+/* @address is that of the byte at @next, when the file is loaded where it was linked. */
+struct cursor {
+	const uint8_t *next, *end;
+	uint64_t address;
+	size_t word_size;
+};
+
+/* Compilers use only numbers of a fixed size here, either absolute or relative to their own place. */
+static bool read_encoded(struct cursor *cursor, unsigned int encoding, uint64_t *value)
+{
+	unsigned int format = encoding & 0x07, base = encoding & 0x70;
+	size_t size = format == DW_EH_PE_absptr ? cursor->word_size : 1U << (format - 1);
+
+	if (format == DW_EH_PE_uleb128 || format > DW_EH_PE_udata8 ||
+	    (base && base != DW_EH_PE_pcrel) || size > (size_t)(cursor->end - cursor->next))
+		return false;
+	*value = 0;
+	for (size_t i = size; i--;)
+		*value = *value << 8 | cursor->next[i];
+	if (encoding & DW_EH_PE_signed && size < sizeof(*value) && *value >= (1ULL << 8 * size) / 2)
+		*value -= 1ULL << 8 * size;
+	*value += base ? cursor->address : 0;
+	cursor->next += size;
+	cursor->address += size;
+	return true;
+}
+
+/* How the FDEs of a CIE encode their addresses, or DW_EH_PE_omit. */
+static unsigned int encoding_of(const Dwarf_CIE *cie, size_t word_size)
+{
+	struct cursor data = { cie->augmentation_data,
+			       cie->augmentation_data + cie->augmentation_data_size, 0, word_size };
+	uint64_t ignored;
+
+	if (*cie->augmentation != 'z')
+		return *cie->augmentation ? DW_EH_PE_omit : DW_EH_PE_absptr;
+	for (const char *letter = cie->augmentation + 1; *letter && data.next < data.end; letter++) {
+		unsigned int encoding = strchr("RLP", *letter) ? *data.next++ : 0;
+
+		if (*letter == 'R')
+			return encoding;
+		if (*letter == 'P' && !read_encoded(&data, encoding, &ignored))
+			return DW_EH_PE_omit;
+	}
+	return DW_EH_PE_absptr;
+}
+
+struct frames {
+	const unsigned char *ident;
+	Elf_Data *data;
+	uint64_t address;
+	bool is_eh;
+};
+
+static void add_functions(struct elf_file *file, const struct frames *frames, struct ranges *bounds)
+{
+	size_t word_size = frames->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	Dwarf_Off offset = 0, next, cie_offset = (Dwarf_Off)-1, after_cie;
+	unsigned int encoding = DW_EH_PE_omit;
+	Dwarf_CFI_Entry entry, cie;
+
+	for (; !dwarf_next_cfi(frames->ident, frames->data, frames->is_eh, offset, &next, &entry) &&
+	       next > offset; offset = next) {
+		uint64_t address, size, position;
+		struct cursor cursor;
+
+		if (dwarf_cfi_cie_p(&entry))
+			continue;
+		if (entry.fde.CIE_pointer != cie_offset) {
+			cie_offset = entry.fde.CIE_pointer;
+			encoding = !dwarf_next_cfi(frames->ident, frames->data, frames->is_eh, cie_offset,
+						   &after_cie, &cie) && dwarf_cfi_cie_p(&cie) ?
+				   encoding_of(&cie.cie, word_size) : DW_EH_PE_omit;
+		}
+		cursor = (struct cursor){
+			entry.fde.start, entry.fde.end,
+			frames->address + (entry.fde.start - (const uint8_t *)frames->data->d_buf), word_size };
+		if (read_encoded(&cursor, encoding, &address) &&
+		    read_encoded(&cursor, encoding & 0x0f, &size) && size &&
+		    elf_file_position(file, address, &position))
+			ranges_add(bounds, &(struct range){ position, position + size, .value = address });
+	}
+}
+
+/* libdw has read both sections already, so the file need not be open. */
+void elf_file_bounds(struct elf_file *file, struct ranges *bounds)
+{
+	static const char *const names[] = { ".eh_frame", ".debug_frame" };
+	Elf *elf = file->handles[ROLE_MAIN].elf;
+	struct frames frames = { (const unsigned char *)elf_getident(elf, NULL) };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && frames.ident[EI_DATA] == ELFDATA2LSB; i++) {
+		Elf_Scn *section = elf_find_section(elf, SHT_NULL, names[i]);
+
+		frames.data = elf_rawdata(section, NULL);
+		frames.is_eh = !i;
+		if (!frames.data || !frames.data->d_buf || !gelf_getshdr(section, &header))
+			continue;
+		frames.address = header.sh_addr;
+		add_functions(file, &frames, bounds);
+	}
+	ranges_sort(bounds);
+}

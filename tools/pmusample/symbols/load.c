@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/kallsyms.h"
+#include "symbols/load.h"
+#include "util/clock.h"
+
+#define MAX_FILE_WARNINGS	8
+/* How long a live reader waits for the recorder's service. */
+#define LIVE_STEPS		25
+
+static void warn_no_names(struct symbols *symbols, const struct image *image, const char *problem)
+{
+	warn_fn *warn = symbols->setup.options.warn;
+
+	if (image == symbols->kernel)
+		warn_format(warn, "kernel functions have no names: %s", problem);
+	else if (symbols->warnings++ < MAX_FILE_WARNINGS)
+		warn_format(warn, "no names from %.500s: %s", image->file.path, problem);
+	else if (symbols->warnings == MAX_FILE_WARNINGS + 1)
+		warn_format(warn, "further files give no names either");
+}
+
+static bool *is_hung(struct symbols *symbols, const struct image *image)
+{
+	return table_obtain(&symbols->hung_devices, &symbols->pool, &image->identity.device,
+			    sizeof(image->identity.device), sizeof(bool));
+}
+
+static void describe(struct symbols *symbols, const struct image *image, struct job *job)
+{
+	job_set_path(job, image->identity.kind == TRAILER_JIT ? image->jit.dump_path ?: "" :
+								image->file.path);
+	job->file = image->file.id;
+	job->identity = image->identity;
+	job->build_id = image->build_id;
+	job->holder = image->holder;
+	job->hung = image->identity.kind == TRAILER_ELF &&
+		    (*is_hung(symbols, image) ||
+		     spool_is_hung(symbols->setup.options.spool, image->identity.device));
+	job->jit = image->jit.facts;
+	for (size_t role = 0; role < ROLES; role++)
+		snprintf(job->fetched[role], PATH_MAX, "%s", image->fetched[role] ?: "");
+}
+
+/* Returns the worker's error, or else the answer's. */
+static int ask(struct symbols *symbols, struct image *image, enum job_kind kind, uint64_t position,
+	       struct answer *answer)
+{
+	struct job *job = &symbols->job;
+	int err;
+
+	*answer = (struct answer){};
+	describe(symbols, image, job);
+	job->kind = kind;
+	job->position = position;
+	err = worker_ask(&symbols->worker, job, answer);
+	image->holder = job->holder;
+	for_each_fact(fact, answer) {
+		if (fact->kind == FACT_ERROR)
+			err = error_set((int)(fact->number % EUSAGE), "%s", fact_text(fact));
+		else if (fact->kind == FACT_WARNING && !image->jit.facts.size)
+			warn_format(symbols->setup.options.warn, "%s", fact_text(fact));
+	}
+	if (err == -ETIMEDOUT && image->identity.kind == TRAILER_ELF) {
+		*is_hung(symbols, image) = true;
+		spool_note_hung(symbols->setup.options.spool, image->identity.device);
+	}
+	return err;
+}
+
+struct answer image_ask(struct symbols *symbols, struct image *image, enum job_kind kind,
+			uint64_t position)
+{
+	struct answer answer = {};
+
+	image_load(symbols, image);
+	if (image->readable && ask(symbols, image, kind, position, &answer)) {
+		image->readable = false;
+		warn_format(symbols->setup.options.warn, "no more is read from %.500s: %s",
+			    image->file.path, error_text());
+	}
+	return answer;
+}
+
+/* Whether debuginfod has any file that the last answer wanted. */
+static bool fetch_wanted(struct symbols *symbols, struct image *image)
+{
+	char path[PATH_MAX];
+	struct build_id id;
+	bool fetched = false;
+
+	for_each_fact(fact, &image->names) {
+		if (fact->kind != FACT_WANTED || fact->number >= ROLES || image->fetched[fact->number] ||
+		    !fact_build_id(fact, &id) || image->identity.kind != TRAILER_ELF ||
+		    !debuginfod_fetch(fact->number, &id, image->file.path, symbols->setup.options.warn,
+				      path))
+			continue;
+		image->fetched[fact->number] = symbols_string(symbols, path, sizeof(path));
+		fetched = true;
+	}
+	return fetched;
+}
+
+static void catch_up(const struct symbols *symbols)
+{
+	if (symbols->setup.options.spool)
+		spool_catch_up(symbols->setup.options.spool, symbols->live ? LIVE_STEPS : UINT_MAX);
+}
+
+static int ask_for_symbols(struct symbols *symbols, struct image *image)
+{
+	free(image->names.data);
+	return ask(symbols, image, JOB_LOAD, 0, &image->names);
+}
+
+static int load_elf(struct symbols *symbols, struct image *image)
+{
+	int err = ask_for_symbols(symbols, image);
+	char problem[ERROR_TEXT_SIZE];
+	struct build_id id;
+
+	/* Its offer may not have been dealt with yet. */
+	if (symbols->setup.options.spool && (err == -ENOENT || err == -ESTALE || err == -EACCES)) {
+		catch_up(symbols);
+		err = ask_for_symbols(symbols, image);
+	}
+	snprintf(problem, sizeof(problem), "%s", error_text());
+	while (!symbols->setup.options.recording && fetch_wanted(symbols, image)) {
+		err = ask_for_symbols(symbols, image);
+		snprintf(problem, sizeof(problem), "%s", error_text());
+	}
+	if (err == -ENOENT && spool_overflowed(symbols->setup.options.spool))
+		return error_set(ENOENT, "it is gone, and there was no room to keep copies (set TMPDIR)");
+	if (err)
+		return error_set(-err, "%s", problem);
+
+	image->readable = true;
+	for_each_fact(fact, &image->names) {
+		if (fact->kind == FACT_SYMBOL)
+			ranges_add(&image->symbols, &(struct range){ fact->start, fact->end, fact_text(fact) });
+		if (fact->kind == FACT_FILE)
+			image->flags = fact->number & TRAILER_FILE_STRIPPED;
+		if (fact->kind == FACT_FILE && fact_build_id(fact, &id))
+			image_set_build_id(image, &id);
+	}
+	return 0;
+}
+
+static void take_code(struct image *image, const struct fact *fact, struct timed_symbol **last)
+{
+	struct timed_symbol symbol = { fact->start, fact->end, .order = image->jit.next_order };
+
+	if (fact->kind == FACT_CODE_LINE && *last && !(*last)->lines)
+		(*last)->lines = fact;
+	if (fact->kind != FACT_CODE || fact->size <= sizeof(symbol.times))
+		return;
+	memcpy(&symbol.times, fact_text(fact), sizeof(symbol.times));
+	symbol.name = fact_text(fact) + sizeof(symbol.times);
+	*last = timed_add(&image->code, &symbol);
+	image->jit.next_order++;
+	image->flags |= TRAILER_FILE_LISTS_CODE;
+}
+
+static int load_code(struct symbols *symbols, struct image *image)
+{
+	struct timed_symbol *last = NULL;
+	const struct fact *first;
+	struct answer answer;
+	int err;
+
+	image->jit.read_at = monotonic_now();
+	if (symbols->live || !symbols->caught_up) {
+		catch_up(symbols);
+		symbols->job.stalled_at = spool_stalled_at(symbols->setup.options.spool, image->jit.read_at);
+	}
+	symbols->caught_up = true;
+	err = ask(symbols, image, JOB_JIT, 0, &answer);
+	first = fact_next(&answer, NULL);
+	if (!first || first->kind != FACT_FILE) {
+		free(answer.data);
+		return err;
+	}
+	free(image->names.data);
+	timed_free(&image->code);
+	image->names = answer;
+	image->jit.facts.size = first->end;
+	/* The lines that were not read may replace any that were. */
+	for_each_fact(fact, &image->names)
+		if (err != -E2BIG)
+			take_code(image, fact, &last);
+	return err;
+}
+
+void image_reload_code(struct symbols *symbols, struct image *image, uint64_t time)
+{
+	if (symbols->live && time >= image->jit.read_at)
+		load_code(symbols, image);
+}
+
+void image_load(struct symbols *symbols, struct image *image)
+{
+	int err;
+
+	if (image->loaded)
+		return;
+	image->loaded = true;
+	if (image == symbols->kernel)
+		err = kallsyms_open(symbols);
+	else if (image->identity.kind == TRAILER_JIT)
+		err = load_code(symbols, image);
+	else
+		err = load_elf(symbols, image);
+	if (err && !image->stored)
+		image->problem = symbols_string(symbols, error_text(), MAX_NAME);
+	else if (!image->symbols.count && !image->code.count && (err || image != symbols->kernel))
+		image->problem = image->stored_problem;
+
+	image->number = trailer_put_file(&symbols->trailer, &image->identity, image->build_id.bytes,
+					 image->build_id.size,
+					 image->file.known ? image->file.path : NULL, image->problem,
+					 image->flags);
+	/* A thin recorder leaves ELF files to whoever reads its trace. */
+	if (image->problem && !(symbols->trailer.out && err == -ENOTSUP))
+		warn_no_names(symbols, image, image->problem);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Getting an image's names from this machine. */
+#ifndef SYMBOLS_LOAD_H
+#define SYMBOLS_LOAD_H
+
+#include "symbols/symbols.h"
+
+/* Once for each image: fill its symbols or its code, and enter it in the trailer. */
+void image_load(struct symbols *symbols, struct image *image);
+/* In a live run, read a JIT's map again if it may have changed since before @time. */
+void image_reload_code(struct symbols *symbols, struct image *image, uint64_t time);
+/* Ask about an ELF file. The answer is empty if the file cannot be read. Free its data. */
+struct answer image_ask(struct symbols *symbols, struct image *image, enum job_kind kind,
+			uint64_t position);
+
+#endif
