@@ -15,7 +15,7 @@ endif
 OUTPUT ?= $(SOURCE)/build/selftests
 OBJECTS := $(OUTPUT)/objects
 
-CFLAGS += -O2 -g -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare $(if $(WERROR),-Werror)
+CFLAGS += -O2 -g -Wall -Wextra -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 CFLAGS += -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls -pthread
 CPPFLAGS += -I$(SOURCE)/kmod/uapi -isystem $(KSELFTEST) -MMD -MP
 TARGET_ARCH := $(if $(SYSROOT),--sysroot=$(SYSROOT))

@@ -7,33 +7,10 @@ import os
 import re
 import subprocess
 
-from clitest import (SOURCE, contains, defer, equal, main, needs, pmusample, read, run,
-                     set_for_test, spawn, test, write)
-from sessions import BUSY, SETTLING, MAX_PERCENT, steady_rate
-
-RECIPES = {title: re.findall(r"```sh\n(.*?)```", text, re.S) for title, text in
-           re.findall(r"^## ([^\n]*)(.*?)(?=^## |\Z)", read(f"{SOURCE}/Documentation/recipes.md"),
-                      re.M | re.S)}
-FOLLOWED = []
-
-
-def recipe(title):
-    """A test that is given a function to follow the recipe: it returns what each block prints."""
-    def follow(**variables):
-        steady_rate()
-        set_for_test(MAX_PERCENT, 0)
-        os.symlink(f"{SOURCE}/tools", "tools")
-        variables = {**os.environ, "COMMAND": f"{BUSY} {SETTLING}", **variables}
-        return [run("sh", "-ec", block, env=variables).stdout for block in RECIPES[title]]
-
-    def decorate(function):
-        def check():
-            function(follow)
-        check.__name__ = function.__name__
-        return test(check)
-
-    FOLLOWED.append(title)
-    return decorate
+from clitest import (SOURCE, contains, defer, equal, main, needs, pmusample, read, run, spawn,
+                     test, write)
+from recipes import RECIPES, recipe
+from sessions import BUSY
 
 
 @recipe("A slow command")
@@ -94,7 +71,8 @@ def a_fleet(follow):
 
 @test
 def no_recipe_is_left_out():
-    equal(FOLLOWED, list(RECIPES))
+    tests = "".join(map(read, glob.glob(f"{SOURCE}/selftests/cli/*.py")))
+    equal(sorted(re.findall(r'^@recipe\("(.*)"\)', tests, re.M)), sorted(RECIPES))
 
 
 main()

@@ -37,6 +37,7 @@ def has(feature):
         "arm64": machine == "aarch64",
         "powerpc": machine.startswith("ppc64"),
         "pmu-modes": True,
+        "bpf": os.path.exists("/proc/sys/net/core/bpf_jit_enable"),
         "smp": os.cpu_count() > 1,
         "hotplug": os.path.exists("/sys/devices/system/cpu/cpu1/online"),
         "pmu": glob.glob("/sys/bus/event_source/devices/*/events/cpu[-_]cycles"),

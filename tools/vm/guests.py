@@ -75,7 +75,7 @@ class Guest:
         features = {*self.arch.features.split(), *self.extra_features.split()}
         # Lockdown shuts debugfs, through which the other kernels' checkers report.
         if isinstance(self.kernel, Stock):
-            features |= {"lockdown", "loop-module"}
+            features |= {"lockdown", "loop-module", "bpf"}
         if cpus > 1:
             features |= {"smp", "hotplug"}
         if icount:
