@@ -17,7 +17,8 @@ from .rig import BenchError, Rig, setting
 CASES = {case.__name__: case for case in (
     sample_cost.user, sample_cost.syscall, sample_cost.shallow, sample_cost.deep,
     sample_cost.wide, sample_cost.real, sample_cost.bare, sample_cost.parts,
-    scale.startup, scale.idle, scale.wall, scale.processes, scale.merge, scale.loss)}
+    scale.startup, scale.idle, scale.wall, scale.processes, scale.execs, scale.files,
+    scale.merge, scale.loss)}
 # The shortest period that cpu-clock takes. Real cycles are shorter than a nanosecond, and
 # would be throttled at that.
 ICOUNT_PERIOD, REAL_PERIOD = 50_000, 200_000

@@ -80,7 +80,8 @@ class Rig:
                 copy = self.scratch / file.lstrip("/")
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, copy)
-        enter = ('cd "$0" && for d in dev proc sys; do mkdir -p $d && mount --rbind /$d $d; done'
+        enter = ('cd "$0" && mkdir -p tmp &&'
+                 ' for d in dev proc sys; do mkdir -p $d && mount --rbind /$d $d; done'
                  ' && exec chroot . "$@"')
         return ["unshare", "--mount", "sh", "-c", enter, self.scratch, "/workload", "/result",
                 *arguments]

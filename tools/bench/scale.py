@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The cases that measure a session: its start, its idleness, and many threads or CPUs."""
 
+import mmap
 import os
+import shutil
 from pathlib import Path
+from typing import Sequence
 
 from . import profilers, sheet
 from .profilers import DEFAULT_SAMPLERS, PERF_RECORD, STACKS
@@ -17,6 +20,7 @@ LINEAR = 1.25
 # A storm of few is repeated. Or its records would lie unread in the ring, and the kernel's own
 # cost for a fork would vary by as much as they cost.
 STORM_ROUNDS = {FEW: 10, MANY: 2}
+FILES = 500
 WALL_PERIOD = 50_000_000
 
 
@@ -37,8 +41,8 @@ def idle(rig: Rig) -> None:
     sheet.heading("The module loaded, and no session running")
     call(["pmusample", "record", "-o", rig.data, "true"])
     listings = ("/sys/kernel/debug/kprobes/list", "/proc/timer_list")
-    armed = sum("pmusample" in line or "perf_event_mmap" in line
-                for listing in listings for line in Path(listing).read_text().splitlines())
+    armed = len(Path(listings[0]).read_text().splitlines())
+    armed += Path(listings[1]).read_text().count("pmusample")
     sheet.target("kprobes and timers", armed, 0, digits=0)
 
     # No file lists a tracepoint's probes, but a fork would pay for them.
@@ -103,6 +107,41 @@ def processes(rig: Rig) -> None:
     growth("record -a true, with them alive",
            *((start(count) - start(0)) / count for count in (FEW, MANY)))
     growth("following their forks and exits", follow(FEW), follow(MANY))
+
+
+def beside_perf(rig: Rig, programs: Sequence[str], command: Sequence[object], count: int) -> None:
+    """What recording the machine adds to a command, from the profiler's start to its exit."""
+    def time(*profiler: object) -> int:
+        return rig.alone(rig.jailed(["perf", "pmusample", *programs], "command", 0, *profiler,
+                                    *command))
+
+    options = ["-a", "-e", rig.event, "-F", 99, "-g", "-o", "/data", "--"]
+    alone = time()
+    perf, ours = time(*PERF_RECORD, *options) - alone, time("pmusample", "record", *options) - alone
+    sheet.row("the command alone", alone / count)
+    sheet.row(f"{' '.join(PERF_RECORD[:2])} -a adds", perf / count)
+    sheet.row("pmusample record -a adds", ours / count)
+    sheet.target("of perf, which takes no names", ours / perf, None)
+
+
+def execs(rig: Rig) -> None:
+    sheet.heading(f"A storm of {MANY:,} execs, in {rig.unit} for each")
+    loop = f"i=0; while [ $((i += 1)) -le {MANY} ]; do {shutil.which('true')}; done"
+    beside_perf(rig, ["dash", "true"], ["dash", "-c", loop], MANY)
+
+
+def files(rig: Rig) -> None:
+    """The job lasts long enough for every file to be taken."""
+    sheet.heading(f"{FILES} distinct copies of zlib mapped, in {rig.unit} for each")
+    library = next(Path("/usr/lib").glob("*/libz.so.1"))
+    maps = []
+    for _ in range(FILES):
+        with open(shutil.copy(library, rig.scratch / "copy"), "rb") as file:
+            maps.append(mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_EXEC))
+        (rig.scratch / "copy").unlink()
+    beside_perf(rig, [], ["/workload", "/inner", "stack", 22, 0, 2_000_000], FILES)
+    for mapping in maps:
+        mapping.close()
 
 
 def merge(rig: Rig) -> None:
