@@ -62,7 +62,7 @@ struct pms_map pms_map_get(struct vm_area_struct *vma, unsigned long start, unsi
 	} else if (vma->vm_ops && vma->vm_ops->name) {
 		map.name = vma->vm_ops->name(vma) ?: "";
 	}
-	if (!map.file || is_file_hugepages(map.file) || map.file->f_path.mnt->mnt_flags & MNT_INTERNAL)
+	if (!map.file || is_vm_hugetlb_page(vma) || map.file->f_path.mnt->mnt_flags & MNT_INTERNAL)
 		find_copied_text(&map, vma->vm_mm);
 	return map;
 }
