@@ -11,6 +11,8 @@
 /* A reader keeps every stack and process that it has met, so it is replaced now and then. */
 #define INTERVALS_PER_READER	100
 #define EVENTS_PER_CLOCK	256
+/* Nothing is read while a file's names are loaded, which can take seconds. */
+#define RING_SIZE		(4 << 20)
 
 static const struct column_list page_columns[PAGES] = {
 	[PAGE_FUNCTIONS] = { 2, { COLUMN_FUNCTION, COLUMN_FILE } },
@@ -48,9 +50,10 @@ static void end_interval(struct feed *feed, bool end_stream)
 int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
 {
 	g_autofree struct plan *copy = g_memdup2(plan, sizeof(*plan));
-	int err = control_open(&feed->control, NULL, CONTROL_PRIVATE) ?:
-		  plan_start(copy, &feed->control, warn);
+	int err;
 
+	copy->run.ring_size = plan->run.ring_size ?: RING_SIZE;
+	err = control_open(&feed->control, NULL, CONTROL_PRIVATE) ?: plan_start(copy, &feed->control, warn);
 	if (err)
 		return err;
 	feed->options.recording = true;
@@ -80,6 +83,8 @@ static int take_event(struct feed *feed)
 
 	for (unsigned int page = 0; result > 0 && page < PAGES; page++)
 		profile_add(feed->profiles[page], &event, true);
+	if (result > 0)
+		feed->read_until = MAX(feed->read_until, event.time);
 	return result == -EINTR ? -EAGAIN : result;
 }
 
@@ -143,7 +148,9 @@ int feed_turn(struct feed *feed, bool last, bool turn_pages)
 
 	if (result)
 		return result;
-	write_heading(feed, now - feed->began);
+	/* After a stall, an interval holds the samples of a longer time than it took. */
+	write_heading(feed, feed->read_until - feed->counted_until);
+	feed->counted_until = feed->read_until;
 	for (unsigned int page = 0; turn_pages && page < PAGES; page++)
 		write_page(feed, page);
 	end_interval(feed, ends);

@@ -18,6 +18,8 @@ enum page { PAGE_FUNCTIONS, PAGE_THREADS, PAGE_PROCESSES, PAGES };
  * @reader: of its present stream
  * @profiles: of the interval under way
  * @began: when that began
+ * @read_until: the time of the last event, since the run's start
+ * @counted_until: likewise, of the last interval
  * @intervals: that this reader has served
  * @before: its books when the interval began
  * @lost: samples, in all intervals
@@ -33,6 +35,7 @@ struct feed {
 	struct trace_reader *reader;
 	struct profile *profiles[PAGES];
 	uint64_t began;
+	int64_t read_until, counted_until;
 	unsigned int intervals;
 	struct pmusample_books before;
 	uint64_t lost, throttled;
