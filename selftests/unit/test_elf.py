@@ -200,11 +200,44 @@ def debuginfod_gives_names_but_never_to_a_recorder():
     equal(asked, [])
     equal(leaves("x.pms"), ["hidden"])
     os.unlink("app")
-    equal((leaves("x.pms"), len(asked)), (["hidden"], 2))
+    equal((leaves("x.pms"), len(asked)), (["hidden"], 1))
+    equal((leaves("raw.pms"), len(asked)), (["hidden"], 2))
 
     with socket.create_server(("127.0.0.1", 0)) as silent:
         use(f"http://127.0.0.1:{silent.getsockname()[1]}")
         unknown_because("x.pms", "debuginfod is not asked again")
+
+
+@test
+def a_debug_file_names_a_program_that_is_gone():
+    for flags in (), ("-no-pie",):
+        app = Program("app", *flags)
+        debug = f"root/usr/lib/debug/.build-id/{app.build_id[:1].hex()}"
+        os.makedirs(debug, exist_ok=True)
+        run("objcopy", "--only-keep-debug", "app", f"{debug}/{app.build_id[1:].hex()}.debug")
+        run("strip", "app")
+        save(app.trace("hidden").save("raw.pms"), "x.pms")
+        os.unlink("app")
+        equal((leaves("x.pms"), leaves("x.pms", "--symfs", "root")), ([None], ["hidden"]))
+
+
+@test
+def a_file_with_no_section_headers_is_split_by_function():
+    app = Program("app")
+    data = bytearray(app.path.read_bytes())
+    data[0x28:0x30], data[0x3c:0x40] = bytes(8), bytes(4)
+    app.path.write_bytes(data)
+    contains(pmusample("report", "-i", app.trace("hidden").save("x.pms")).stdout,
+             f"app+{app.symbols['hidden'][0]:#x}")
+
+
+@test
+def instances_of_a_rust_function_stay_apart():
+    names = [f"_ZN1r1g17h{digit}123456789abcdefE" for digit in "01"]
+    source = "".join(f"int {name}(void) {{ return {i}; }}" for i, name in enumerate(names))
+    app = Program("app", source=source + "int main(void) { return 0; }")
+    equal(leaves(app.trace(*names).save("x.pms")),
+          ["r::g::h0123456789abcdef", "r::g::h1123456789abcdef"])
 
 
 @test

@@ -58,6 +58,8 @@ enum file_role { ROLE_MAIN, ROLE_DEBUG, ROLE_SHARED, ROLES };
  * @build_id: likewise
  * @holder: a live process that maps the file, or 0; it is set if one is found
  * @hung: the file's file system does not answer, so only copies may be used
+ * @has_bias: the trace tells @bias, so that a debug file can serve without the file itself
+ * @bias: an address in the file's own terms, less its position
  * @offer: for JOB_TAKE, the module's offer
  * @jit: for JOB_JIT, more about the process, whose times are NEVER if unknown
  * @stalled_at: for JOB_JIT, the time after which journals are incomplete, or NEVER
@@ -71,7 +73,8 @@ struct job {
 	struct trailer_identity identity;
 	struct build_id build_id;
 	uint32_t holder;
-	bool hung;
+	bool hung, has_bias;
+	uint64_t bias;
 	struct {
 		uint64_t serial, start, end;
 	} offer;

@@ -39,6 +39,8 @@ static void describe(struct symbols *symbols, const struct image *image, struct 
 	job->hung = image->identity.kind == TRAILER_ELF &&
 		    (*is_hung(symbols, image) ||
 		     spool_is_hung(symbols->setup.options.spool, image->identity.device));
+	job->has_bias = image->stored_bounds.count;
+	job->bias = job->has_bias ? image->stored_bounds.items->value - image->stored_bounds.items->start : 0;
 	job->jit = image->jit.facts;
 	for (size_t role = 0; role < ROLES; role++)
 		snprintf(job->fetched[role], PATH_MAX, "%s", image->fetched[role] ?: "");
@@ -133,6 +135,8 @@ static int load_elf(struct symbols *symbols, struct image *image)
 	}
 	if (err == -ENOENT && spool_overflowed(symbols->setup.options.spool))
 		return error_set(ENOENT, "it is gone, and there was no room to keep copies (set TMPDIR)");
+	if (err == -ENOENT && symbols->setup.options.recording)
+		return error_set(ENOENT, "it was gone before its names were taken (use --symfs)");
 	if (err)
 		return error_set(-err, "%s", problem);
 

@@ -214,6 +214,7 @@ static void append_unnamed(GString *text, const struct ranking *ranking)
 bool report_stripped(GString *text, const struct ranking *ranking)
 {
 	g_autoptr(GArray) parts = unnamed_parts(ranking);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < parts->len && count < UNNAMED_LINES; i++) {
@@ -221,7 +222,8 @@ bool report_stripped(GString *text, const struct ranking *ranking)
 		const char *slash = strrchr(part->file->path, '/');
 
 		if (!part->file->stripped || !slash ||
-		    percent(part->weight, ranking->totals.weight) <= UNNAMED_PERCENT)
+		    percent(part->weight, ranking->totals.weight) <= UNNAMED_PERCENT ||
+		    !g_hash_table_add(seen, (gpointer)slash))
 			continue;
 		if (count++)
 			g_string_append(text, ", ");

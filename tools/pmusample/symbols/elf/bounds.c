@@ -59,6 +59,29 @@ struct frames {
 	bool is_eh;
 };
 
+/* With no section headers, the table's index still points to it. It ends with an empty entry. */
+static Elf_Data *find_by_segment(Elf *elf, size_t word_size, uint64_t *address)
+{
+	GElf_Phdr index = {}, load;
+	struct cursor cursor;
+	Elf_Data *head;
+
+	for (int i = 0; index.p_type != PT_GNU_EH_FRAME; i++)
+		if (!gelf_getphdr(elf, i, &index))
+			return NULL;
+	head = elf_getdata_rawchunk(elf, (int64_t)index.p_offset, 12, ELF_T_BYTE);
+	if (!head)
+		return NULL;
+	cursor = (struct cursor){ head->d_buf + 4, head->d_buf + 12, index.p_vaddr + 4, word_size };
+	if (!read_encoded(&cursor, ((const uint8_t *)head->d_buf)[1], address))
+		return NULL;
+	for (int i = 0; gelf_getphdr(elf, i, &load); i++)
+		if (load.p_type == PT_LOAD && *address - load.p_vaddr < load.p_filesz)
+			return elf_getdata_rawchunk(elf, (int64_t)(load.p_offset + *address - load.p_vaddr),
+						    load.p_filesz - (*address - load.p_vaddr), ELF_T_BYTE);
+	return NULL;
+}
+
 static void add_functions(struct elf_file *file, const struct frames *frames, struct ranges *bounds)
 {
 	size_t word_size = frames->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
@@ -102,10 +125,13 @@ void elf_file_bounds(struct elf_file *file, struct ranges *bounds)
 
 		frames.data = elf_rawdata(section, NULL);
 		frames.is_eh = !i;
-		if (!frames.data || !frames.data->d_buf || !gelf_getshdr(section, &header))
-			continue;
-		frames.address = header.sh_addr;
-		add_functions(file, &frames, bounds);
+		if (gelf_getshdr(section, &header))
+			frames.address = header.sh_addr;
+		else if (frames.is_eh && !elf_nextscn(elf, NULL))
+			frames.data = find_by_segment(elf, frames.ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+						      &frames.address);
+		if (frames.data && frames.data->d_buf)
+			add_functions(file, &frames, bounds);
 	}
 	ranges_sort(bounds);
 }

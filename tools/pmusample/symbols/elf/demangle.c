@@ -44,7 +44,7 @@ static bool try(int (*demangler)(const char *, int, demangle_callbackref, void *
 	return demangler(name, options, append, &output) && *result;
 }
 
-/* Rust's older names are also valid C++, so it goes first. */
+/* Rust's older names are also valid C++, so it goes first. They have a hash in place of parameters. */
 bool demangle(const char *name, bool with_parameters, char *result, size_t size)
 {
 	const char *suffix = strstr(name, STUB_SUFFIX) ? STUB_SUFFIX : "";
@@ -54,7 +54,7 @@ bool demangle(const char *name, bool with_parameters, char *result, size_t size)
 	if (*name != '_')
 		return false;
 	snprintf(bare, sizeof(bare), "%.*s", (int)(strlen(name) - strlen(suffix)), name);
-	if (!try(rust_demangle_callback, bare, DMGL_NO_OPTS, result, room) &&
+	if (!try(rust_demangle_callback, bare, with_parameters ? DMGL_VERBOSE : DMGL_NO_OPTS, result, room) &&
 	    !try(cplus_demangle_v3_callback, bare,
 		 with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS, result, room))
 		return false;

@@ -89,6 +89,8 @@ bool elf_file_position(const struct elf_file *file, uint64_t address, uint64_t *
 
 /* locate.c */
 int elf_locate(const struct job_setup *setup, const struct job *job, struct elf_handle *handle);
+/* For a file that is gone: put its debug file in its place. */
+bool elf_locate_stand_in(const struct job_setup *setup, const struct job *job, struct elf_file *file);
 /* These fill the handle of their role, or else its wanted. */
 bool elf_locate_debug(const struct job_setup *setup, const struct job *job, struct elf_file *file);
 bool elf_locate_shared(const struct job_setup *setup, const struct job *job, struct elf_file *file,

@@ -9,7 +9,8 @@
 
 #define MAX_SEGMENTS	64
 
-static int read_headers(struct elf_file *file)
+/* A debug file has its program's addresses, but not its offsets. @bias then gives those. */
+static int read_headers(struct elf_file *file, const uint64_t *bias)
 {
 	const struct elf_handle *main = &file->handles[ROLE_MAIN];
 	GElf_Phdr segment;
@@ -18,12 +19,14 @@ static int read_headers(struct elf_file *file)
 	if (!gelf_getehdr(main->elf, &header) || (header.e_shoff && !elf_nextscn(main->elf, NULL)))
 		return error_set(ENOEXEC, "it is truncated or damaged");
 	file->machine = header.e_machine;
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(main->elf, i, &segment); i++)
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(main->elf, i, &segment); i++) {
+		uint64_t start = bias ? segment.p_vaddr - *bias : main->base + segment.p_offset;
+
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			ranges_add(&file->segments, &(struct range){
-				main->base + segment.p_offset,
-				main->base + segment.p_offset + segment.p_filesz,
+				start, start + (bias ? segment.p_memsz : segment.p_filesz),
 				.value = segment.p_vaddr });
+	}
 	return 0;
 }
 
@@ -52,8 +55,10 @@ int elf_file_load(const struct job_setup *setup, const struct job *job, struct e
 {
 	struct elf_file *file = must(calloc(1, sizeof(*file)));
 	struct elf_handle *main = &file->handles[ROLE_MAIN];
-	int err = elf_locate(setup, job, main) ?: read_headers(file);
+	int err = elf_locate(setup, job, main);
 
+	if (!err || elf_locate_stand_in(setup, job, file))
+		err = read_headers(file, err ? &job->bias : NULL);
 	if (!err && elf_needs_debug(setup, main->elf))
 		elf_locate_debug(setup, job, file);
 	err = err ?: elf_read_symbols(file);
@@ -65,6 +70,9 @@ int elf_file_load(const struct job_setup *setup, const struct job *job, struct e
 	file->eh_frame = dwarf_getcfi_elf(main->elf);
 	open_dwarf(setup, job, file);
 
+	/* With no sections, nothing has read its unwind table yet. */
+	if (!elf_nextscn(main->elf, NULL))
+		elf_cntl(main->elf, ELF_C_FDREAD);
 	/* A trace can name more files than a process may keep open. */
 	for (size_t role = 0; role < ROLES; role++)
 		elf_handle_detach(&file->handles[role]);

@@ -202,6 +202,16 @@ bool elf_locate_debug(const struct job_setup *setup, const struct job *job, stru
 	return (link || search.id.size) && find(&search, link);
 }
 
+bool elf_locate_stand_in(const struct job_setup *setup, const struct job *job, struct elf_file *file)
+{
+	if (!job->has_bias || !job->build_id.size ||
+	    !find(&(struct search){ setup, job, file, ROLE_DEBUG, job->build_id }, NULL))
+		return false;
+	file->handles[ROLE_MAIN] = file->handles[ROLE_DEBUG];
+	file->handles[ROLE_DEBUG] = (struct elf_handle){};
+	return true;
+}
+
 /* The section holds a path, and then a build id. */
 bool elf_locate_shared(const struct job_setup *setup, const struct job *job, struct elf_file *file,
 		       Elf *linking)
