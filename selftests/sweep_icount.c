@@ -242,7 +242,7 @@ CASE(interrupts_and_faults)
 	struct stream *stream;
 
 	begin_case();
-	stream = sweep(be_interrupted, map_pages(getpagesize(), PROT_READ | PROT_WRITE), 8 * MIB);
+	stream = sweep(be_interrupted, map_pages(getpagesize(), PROT_READ | PROT_WRITE), 32 * MIB);
 	require_landings(stream, "asm_exc_page_fault error_entry sync_regs handle_mm_fault "
 			 "hrtimer_interrupt swapgs_restore_regs_and_return_to_usermode "
 			 "restore_regs_and_return_to_kernel native_irq_return_iret");
