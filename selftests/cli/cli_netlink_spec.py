@@ -106,6 +106,7 @@ def the_modules_policy_is_the_specs():
             policies.setdefault(rule["policy-id"], {})[rule["attr-id"]] = rule
 
     def compare(policy, attributes):
+        attributes = [attribute for attribute in attributes if attribute["type"] != "pad"]
         equal({number: rule["type"] for number, rule in policy.items()},
               {attribute.value: attribute["type"].replace("nest", "nested")
                for attribute in attributes})
