@@ -44,6 +44,10 @@ CASE(as_the_target)
 	stream = finish(session);
 
 	for_each_sample(s, stream) {
+		/* An NMI in the kernel's entry code, or in a context switch, has no user stack to walk. */
+		if (s->flags & PMUSAMPLE_SAMPLE_NMI && s->mode == PMUSAMPLE_MODE_KERNEL &&
+		    s->ustack->section.count <= 1)
+			continue;
 		ASSERT_GT(s->ustack->section.count, 3);
 		ASSERT_EQ(0, memcmp(returns, s->ustack->frames + 1, sizeof(returns)));
 		ASSERT_EQ(PMUSAMPLE_REGS_32BIT, s->stackcopy->section.info);

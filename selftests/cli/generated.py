@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import time
 
-from clitest import contains, defer, equal, main, needs, pmusample, run, spawn, test, workload
+from clitest import (contains, defer, equal, main, needs, pmusample, run, set_for_test, spawn,
+                     test, workload)
 from naming import TRACE, record, samples, start_recording, work
 
 SHIFTY = workload("shifty")
@@ -136,6 +137,7 @@ def programs(found):
 @test
 def bpf_programs_are_named_by_time_and_in_full():
     needs("bpf")
+    set_for_test("/proc/sys/net/core/optmem_max", 1 << 20)
     equal(programs(record("-s", "none", *steps("bpf=first test=150 bpf=second test=150 bpf=idle"))),
           ["first", "second"])
     equal(programs(attach(waiting(steps("bpf=earlier filter wait test=150 bpf=idle wait")))),

@@ -55,8 +55,10 @@ int elf_file_load(const struct job_setup *setup, const struct job *job, struct e
 {
 	struct elf_file *file = must(calloc(1, sizeof(*file)));
 	struct elf_handle *main = &file->handles[ROLE_MAIN];
-	int err = elf_locate(setup, job, main);
+	int err;
 
+	file->path = pool_copy(&file->pool, job->path, strlen(job->path));
+	err = elf_locate(setup, job, main);
 	if (!err || elf_locate_stand_in(setup, job, file))
 		err = read_headers(file, err ? &job->bias : NULL);
 	if (!err && elf_needs_debug(setup, main->elf))
@@ -66,7 +68,6 @@ int elf_file_load(const struct job_setup *setup, const struct job *job, struct e
 		elf_file_close(file);
 		return err;
 	}
-	file->path = pool_copy(&file->pool, job->path, strlen(job->path));
 	file->eh_frame = dwarf_getcfi_elf(main->elf);
 	open_dwarf(setup, job, file);
 
