@@ -7,7 +7,7 @@ pmusample-y := kmod/main.o kmod/arch/$(SRCARCH).o
 # From the top layer down. Documentation/architecture.md draws them.
 pmusample-y += $(addprefix kmod/api/, \
 	chardev.o netlink.o netlink_fill.o netlink_parse.o offers_file.o reader.o session.o)
-pmusample-y += $(addprefix kmod/stream/, dump.o ending.o preamble.o stream.o)
+pmusample-y += $(addprefix kmod/stream/, dump.o ending.o finish.o preamble.o stream.o)
 pmusample-y += $(addprefix kmod/run/, arming.o header.o run.o worker.o)
 pmusample-y += $(addprefix kmod/triggers/, \
 	counter.o kinds.o mark.o roster.o throttle.o tick.o timer.o visit.o wait.o wall.o)
@@ -15,8 +15,9 @@ pmusample-y += $(addprefix kmod/sample/, books.o budget.o sample.o signal.o site
 pmusample-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/sample/samplers/*.c)))
 pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \
-	census.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o scan.o \
-	space.o threads.o)
+	census.o code.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o \
+	scan.o space.o threads.o)
+pmusample-y += $(addprefix kmod/unwind/, copies.o index.o live.o step.o tables.o unwinder.o)
 pmusample-y += $(addprefix kmod/config/, action.o config.o event.o filter.o trigger.o)
 pmusample-y += $(addprefix kmod/ring/, lane.o merge.o rings.o)
 pmusample-y += $(addprefix kmod/base/, memory.o probe.o queues.o refuse.o thread_table.o)

@@ -96,7 +96,7 @@ static struct nlmsghdr *build_valid(void *buffer, int command, struct session *t
 		break;
 	case PMUSAMPLE_CMD_ACTION_SET:
 		*next++ = U64(SAMPLERS, random() & samplers_for(one_in(4) ? TIMER : WALL));
-		*next++ = maybe(20, U32(ACTION_FLAGS, below(4)));
+		*next++ = maybe(20, U32(ACTION_FLAGS, below(8)));
 		*next++ = maybe(3, U64(TAG, odd_number()));
 		*next++ = maybe(3, U32(KSTACK_DEPTH, 1 + below(40)));
 		*next++ = maybe(3, U32(USTACK_DEPTH, 1 + below(40)));

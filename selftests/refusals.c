@@ -65,7 +65,7 @@ CASE(actions)
 	refuse(session, "action", ACTION_SET, U32(ACTION, PMUSAMPLE_MAX_ACTIONS + 1));
 	refuse(session, "sampler", ACTION_SET, one, U64(SAMPLERS, 2ULL << LAST_SAMPLER));
 	refuse(session, "sampler", ACTION_SET, one, U64(SAMPLERS, 1ULL << 63));
-	refuse(session, "", ACTION_SET, one, U32(ACTION_FLAGS, 4));
+	refuse(session, "", ACTION_SET, one, U32(ACTION_FLAGS, 8));
 	refuse(session, "depth", ACTION_SET, one, U32(KSTACK_DEPTH, 0));
 	refuse(session, "depth", ACTION_SET, one, U32(USTACK_DEPTH, PMUSAMPLE_MAX_DEPTH + 1));
 	refuse(session, "stack", ACTION_SET, one, U32(STACKCOPY_SIZE, PMUSAMPLE_MAX_STACKCOPY + 1));

@@ -52,7 +52,8 @@ static void configure(struct session *session, bool flight)
 		struct attr filter = random_filter();
 
 		set_action(session, id, samplers, filter, U32(STACKCOPY_SIZE, 256),
-			   U32(ACTION_FLAGS, freezes ? PMUSAMPLE_ACTION_FREEZE : 0));
+			   U32(ACTION_FLAGS, (freezes ? PMUSAMPLE_ACTION_FREEZE : 0) |
+					     (one_in(2) ? PMUSAMPLE_ACTION_TABLES : 0)));
 		add_trigger(session, event, period, id);
 	}
 }
@@ -65,6 +66,20 @@ static void read_until_killed(void *session)
 		read_some(&own, 1 + below(5000));
 }
 
+/* One rule for the whole file, which leads anywhere. */
+static void load_table(int offers, const struct pmusample_map_record *map)
+{
+	const struct {
+		struct pmusample_rule rule;
+		__u32 start;
+		__u16 index;
+	} contents = { { 8 * below(9), -8, -16, .kind = below(PMUSAMPLE_RULE_NONE + 1) } };
+
+	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
+		map->device, map->inode, map->file_size, map->mtime, map->ctime, 0, ~0ULL,
+		(uintptr_t)&contents, 1, 1 }) && errno != EEXIST ? -1 : 0);
+}
+
 /* Open what is offered for a moment, and leave the rest unread. */
 static void take_offers(struct session *session)
 {
@@ -72,9 +87,12 @@ static void take_offers(struct session *session)
 	struct pmusample_offer offer;
 
 	sys(offers);
-	for (int left = below(20); left && read(offers, &offer, sizeof(offer)) > 0; left--)
+	for (int left = below(20); left && read(offers, &offer, sizeof(offer)) > 0; left--) {
 		if (one_in(2))
 			close(ioctl(offers, PMUSAMPLE_IOC_OPEN_OFFERED, &offer.serial));
+		if (offer.flags & PMUSAMPLE_OFFER_NEEDS_TABLE)
+			load_table(offers, &offer.map);
+	}
 	nap(below(100 * MS));
 	close(offers);
 }

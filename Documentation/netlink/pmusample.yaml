@@ -29,7 +29,7 @@ definitions:
   - name: action-flags
     type: flags
     name-prefix: pmusample-action-
-    entries: [from-exec, freeze]
+    entries: [from-exec, freeze, tables]
   - name: event-flags
     type: flags
     name-prefix: pmusample-event-

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "api/offers_file.h"
+#include "base/queues.h"
 
 static struct pms_offers *offers_of(const struct file *file)
 {
@@ -45,6 +46,20 @@ static __poll_t offers_poll(struct file *file, poll_table *table)
 	return pms_offers_poll(offers_of(file), file, table);
 }
 
+static int load_table(struct file *file, const void __user *argument)
+{
+	struct pms_run *run = file->private_data;
+	struct pmusample_table table;
+	int err;
+
+	if (copy_from_user(&table, argument, sizeof(table)))
+		return -EFAULT;
+	err = run->unwinder ? pms_unwinder_load(run->unwinder, &table) : -ENODEV;
+	if (!err)
+		wake_up_interruptible_all(&pms_readers_wait);
+	return err;
+}
+
 static long offers_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct file *opened;
@@ -53,6 +68,8 @@ static long offers_ioctl(struct file *file, unsigned int command, unsigned long 
 
 	if (command == PMUSAMPLE_IOC_JIT_OFFER)
 		return give_offer(file, (void __user *)argument, true);
+	if (command == PMUSAMPLE_IOC_LOAD_TABLE)
+		return load_table(file, (void __user *)argument);
 	if (command != PMUSAMPLE_IOC_OPEN_OFFERED)
 		return -ENOTTY;
 	if (get_user(serial, (u64 __user *)argument))

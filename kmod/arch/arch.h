@@ -14,6 +14,17 @@
  * pms_arch_in_entry(regs)		a kernel-mode sample finds the user registers unsaved
  * pms_arch_foreign_mm(regs)		in kernel mode: the loaded address space may not be current's
  * pms_arch_is_32bit(regs)		of user registers
+ *
+ * and for walks by tables:
+ *
+ * PMS_ARCH_ABI				&enum pms_abi
+ * PMS_ARCH_LINK			the link register's number, or PMUSAMPLE_NO_REG
+ * PMS_ARCH_CODE_ALIGN			of an instruction
+ * PMS_ARCH_CODE_MASK			the bits of a return address that are no signature
+ * PMS_ARCH_STACK_MASK			the bits that the address of a word of user memory can have
+ * pms_arch_frame_pointer(regs), pms_arch_link(regs), pms_arch_thread_data(task, regs)
+ * pms_arch_user_begin(), pms_arch_user_end()	around loads, with page faults disabled
+ * pms_arch_load_user(address)		a word; after a fault, 0 or a negative number
  */
 #ifndef PMS_ARCH_H
 #define PMS_ARCH_H

@@ -47,6 +47,33 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 #define PMS_USER_ADDRESS	(~0UL >> (64 - vabits_actual))
 #define PMS_USER_RECORD		(PMS_USER_ADDRESS & ~7UL)
 
+#define PMS_ARCH_ABI		PMS_ABI_ARM64
+#define PMS_ARCH_LINK		(PMUSAMPLE_ARM64_X0 + 30)
+#define PMS_ARCH_CODE_ALIGN	4
+#define PMS_ARCH_CODE_MASK	PMS_USER_ADDRESS
+#define PMS_ARCH_STACK_MASK	PMS_USER_RECORD
+
+#define pms_arch_frame_pointer(from)		((from)->regs[29])
+#define pms_arch_link(from)			((from)->regs[30])
+#define pms_arch_user_begin()			({ uaccess_ttbr0_enable(); true; })
+#define pms_arch_user_end()			uaccess_ttbr0_disable()
+
+static __always_inline u64 pms_arch_thread_data(struct task_struct *task, struct pt_regs *regs)
+{
+	return task->thread.uw.tp_value;
+}
+
+static __always_inline u64 pms_arch_load_user(unsigned long address)
+{
+	u64 value;
+
+	asm volatile("1:	ldtr	%[value], [%[address]]\n2:\n"
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 2b, wzr,
+						   %w[value])
+		     : [value] "=r" (value) : [address] "r" (address));
+	return value;
+}
+
 /* Take one record. The flags say "equal" if the walk can go on. */
 #define PMS_ARM64_USER_STEP						\
 	"1:	ldtr	%[address], [%[fp], #8]\n"			\

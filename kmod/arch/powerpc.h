@@ -62,6 +62,32 @@ static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, s
 	return false;
 }
 
+#define PMS_ARCH_ABI		PMS_ABI_POWER
+#define PMS_ARCH_LINK		PMUSAMPLE_POWERPC_LR
+#define PMS_ARCH_CODE_ALIGN	4
+#define PMS_ARCH_CODE_MASK	U64_MAX
+#define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX - sizeof(u64))
+
+#define pms_arch_frame_pointer(regs)		((regs)->gpr[31])
+#define pms_arch_link(regs)			((regs)->link)
+#define pms_arch_user_begin()			user_read_access_begin((const void __user *)0, TASK_SIZE_MAX)
+#define pms_arch_user_end()			user_read_access_end()
+
+static __always_inline u64 pms_arch_thread_data(struct task_struct *task, struct pt_regs *regs)
+{
+	return regs->gpr[13];
+}
+
+static __always_inline u64 pms_arch_load_user(unsigned long address)
+{
+	u64 value;
+
+	unsafe_get_user(value, (const u64 __user *)address, fault);
+	return value;
+fault:
+	return 0;
+}
+
 void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs, bool is_32bit);
 
 #endif /* PMS_ARCH_POWERPC_H */

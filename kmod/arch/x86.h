@@ -69,6 +69,27 @@ static __always_inline u64 pms_x86_load_user(unsigned long address)
 	return value;
 }
 
+#define PMS_ARCH_ABI		PMS_ABI_X86
+#define PMS_ARCH_LINK		PMUSAMPLE_NO_REG
+#define PMS_ARCH_CODE_ALIGN	1
+#define PMS_ARCH_CODE_MASK	U64_MAX
+#define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX | (PAGE_SIZE - sizeof(u64)))
+
+#define pms_arch_frame_pointer(regs)		((regs)->bp)
+#define pms_arch_user_begin()			({ __uaccess_begin(); true; })
+#define pms_arch_user_end()			__uaccess_end()
+#define pms_arch_load_user			pms_x86_load_user
+
+static __always_inline u64 pms_arch_link(struct pt_regs *regs)
+{
+	return 0;
+}
+
+static __always_inline u64 pms_arch_thread_data(struct task_struct *task, struct pt_regs *regs)
+{
+	return task->thread.fsbase;
+}
+
 /* The limit is tested only after this many frames, so a walk may write as many past it. */
 #define PMS_X86_FRAMES_A_TURN 4
 static_assert(PMS_X86_FRAMES_A_TURN <= PMS_USTACK_SCRATCH);

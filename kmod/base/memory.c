@@ -129,6 +129,28 @@ static void *alloc_counted(size_t size, gfp_t flags)
 	return header + 1;
 }
 
+/* An object for kvfree(), which pms_forget_bare() must take off the books; or NULL. */
+void *pms_alloc_bare(struct pms_memory *memory, size_t size, gfp_t flags)
+{
+	struct mem_cgroup *before;
+	void *object;
+
+	if (!reserve(memory, size))
+		return NULL;
+	flags |= __GFP_ACCOUNT | __GFP_NOWARN;
+	before = set_active_memcg(memory->cgroup);
+	object = gfpflags_allow_blocking(flags) ? kvmalloc(size, flags) : kmalloc(size, flags);
+	set_active_memcg(before);
+	if (!object)
+		pms_forget_bare(size);
+	return object;
+}
+
+void pms_forget_bare(size_t size)
+{
+	atomic64_sub(size, &used);
+}
+
 /* A zeroed object for pms_free(), or NULL. */
 void *pms_alloc(struct pms_memory *memory, size_t size)
 {

@@ -33,6 +33,10 @@ void *pms_alloc(struct pms_memory *memory, size_t size);
 void *pms_alloc_for_reader(size_t size);
 void pms_free(void *object);
 
+/* Context: as @flags allow. */
+void *pms_alloc_bare(struct pms_memory *memory, size_t size, gfp_t flags);
+void pms_forget_bare(size_t size);
+
 void __percpu *pms_alloc_percpu(struct pms_memory *memory, size_t size);
 
 void *pms_alloc_pages(struct pms_memory *memory, size_t size, int node, gfp_t flags);

@@ -68,6 +68,15 @@ static struct census_process *find_process(const struct pms_census *census, u32 
 	return as_process(rb_find(&pid, &census->processes, compare_id));
 }
 
+/* The map that holds @address in a process, or NULL. */
+const struct pmusample_map_record *pms_census_find_map(const struct pms_census *census, u32 pid,
+						       u64 address)
+{
+	const struct census_process *process = find_process(census, pid);
+
+	return process ? pms_space_find(process->space, address) : NULL;
+}
+
 static void clear_maps(struct pms_census *census, struct census_process *process)
 {
 	census->size -= pms_space_size(process->space);

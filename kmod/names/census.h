@@ -33,6 +33,8 @@ struct pms_census {
 void pms_census_init(struct pms_census *census, struct pms_memory *memory);
 void pms_census_destroy(struct pms_census *census);
 bool pms_census_apply(struct pms_census *census, const struct pmusample_record *record);
+const struct pmusample_map_record *pms_census_find_map(const struct pms_census *census, u32 pid,
+						       u64 address);
 void *pms_census_write(struct pms_census *census, void *at, u64 time);
 
 #endif /* PMS_CENSUS_H */

@@ -112,23 +112,33 @@ void pms_map_fill(struct pmusample_map_record *record, const struct pms_map *map
 	record->ctime = timespec64_to_ns(&changed);
 }
 
-/* Add the build id, and the path in up to @room bytes. On PREEMPT_RT this may sleep. */
+/* Add the build id and the flags that depend on the contents. On PREEMPT_RT this may sleep. */
+void pms_map_inspect(struct pmusample_map_record *record, struct file *file)
+{
+	struct pms_elf elf;
+
+	if (!pms_elf_read(file, &elf)) {
+		/* Shared anonymous memory, huge pages and memfds are on mounts of the kernel's own. */
+		if (!S_ISREG(file_inode(file)->i_mode) || file->f_path.mnt->mnt_flags & MNT_INTERNAL)
+			record->record.flags |= PMUSAMPLE_MAP_GENERATED;
+		return;
+	}
+	record->build_id_size = elf.build_id_size;
+	memcpy(record->build_id, elf.build_id, sizeof(record->build_id));
+	if (!elf.build_id_size)
+		record->record.flags |= PMUSAMPLE_MAP_PLAIN_ELF;
+}
+
+/* Add those, and the path in up to @room bytes. On PREEMPT_RT this may sleep. */
 void pms_map_resolve(struct pmusample_map_record *record, struct file *file, size_t room)
 {
 	/* d_path() needs a root, which a dying task drops before it closes its device. */
 	char *path = current->fs ? d_path(file_user_path(file), pms_map_path(record), room) :
 				   ERR_PTR(-ENOENT);
 	size_t length = IS_ERR(path) ? 0 : strlen(path);
-	struct pms_elf elf;
 
 	if (length)
 		memmove(pms_map_path(record), path, length);
 	end_path(record, length);
-
-	if (!pms_elf_read(file, &elf))
-		return;
-	record->build_id_size = elf.build_id_size;
-	memcpy(record->build_id, elf.build_id, sizeof(record->build_id));
-	if (!elf.build_id_size)
-		record->record.flags |= PMUSAMPLE_MAP_PLAIN_ELF;
+	pms_map_inspect(record, file);
 }

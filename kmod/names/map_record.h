@@ -34,6 +34,7 @@ struct pms_map pms_map_get(struct vm_area_struct *vma, unsigned long start, unsi
 void pms_map_put(struct pms_map *map);
 
 void pms_map_fill(struct pmusample_map_record *record, const struct pms_map *map, pid_t pid, u64 time);
+void pms_map_inspect(struct pmusample_map_record *record, struct file *file);
 void pms_map_resolve(struct pmusample_map_record *record, struct file *file, size_t room);
 
 #endif /* PMS_MAP_RECORD_H */

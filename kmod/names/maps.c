@@ -45,10 +45,13 @@ struct pms_maps {
 	unsigned long resolved[];
 };
 
+/* With @is_new, a probe has seen the current process make the map. */
 static void write_map(struct pms_names *names, struct task_struct *task, struct mm_struct *mm,
-		      struct pms_map map)
+		      struct pms_map map, bool is_new)
 {
+	struct pms_unwinder *unwinder = is_new ? names->unwinder : NULL;
 	struct pmusample_map_record *record;
+	struct pms_code code = {};
 	size_t length = 0;
 	u64 time;
 
@@ -68,19 +71,30 @@ static void write_map(struct pms_names *names, struct task_struct *task, struct 
 		if (map.file)
 			pms_map_resolve(record, map.file, PATH_MAX);
 		pms_offers_add_map(pms_names_offers(names), record, map.file);
+		if (unwinder)
+			code = pms_code_of(unwinder, record);
 	}
 	length = record->record.length;
 out_close:
 	pms_lifecycle_close(&names->lifecycle, length);
 out:
+	if (code.end)
+		pms_index_map(&unwinder->indexes, &code);
+	else if (unwinder)
+		pms_index_invalidate(&unwinder->indexes);
 	pms_map_put(&map);
+}
+
+static struct pms_map whole_map(struct vm_area_struct *vma)
+{
+	return pms_map_get(vma, vma->vm_start, vma->vm_end, vma->vm_pgoff);
 }
 
 /* Write the record of one of @task's maps. Context: a task, under its mmap lock. */
 void pms_maps_describe(struct pms_names *names, struct task_struct *task,
 		       struct vm_area_struct *vma)
 {
-	write_map(names, task, vma->vm_mm, pms_map_get(vma, vma->vm_start, vma->vm_end, vma->vm_pgoff));
+	write_map(names, task, vma->vm_mm, whole_map(vma), false);
 }
 
 static void write_unmap(struct pms_names *names, unsigned long start, unsigned long end)
@@ -92,8 +106,11 @@ static void write_unmap(struct pms_names *names, unsigned long start, unsigned l
 		.pid = current->tgid,
 	};
 
-	if (start < end)
-		pms_lifecycle_write(&names->lifecycle, &record.record);
+	if (start >= end)
+		return;
+	pms_lifecycle_write(&names->lifecycle, &record.record);
+	if (names->unwinder)
+		pms_index_map(&names->unwinder->indexes, &(struct pms_code) { start, end });
 }
 
 static void resolve_deferred(struct pms_names *names, struct pmusample_map_record *map)
@@ -166,7 +183,7 @@ static int probe_mmap(struct kprobe *kprobe, struct pt_regs *regs)
 
 	if (vma->vm_flags & VM_EXEC) {
 		if (pms_names_wanted(maps->names, current))
-			pms_maps_describe(maps->names, current, vma);
+			write_map(maps->names, current, vma->vm_mm, whole_map(vma), true);
 	} else if (unlikely(READ_ONCE(*revoking_slot(maps)) == current)) {
 		WRITE_ONCE(*revoking_slot(maps), NULL);
 		if (pms_names_wanted(maps->names, current))
@@ -215,7 +232,7 @@ static int probe_move(struct kprobe *kprobe, struct pt_regs *regs)
 	if (vma->vm_flags & VM_EXEC && pms_names_wanted(names, current))
 		write_map(names, current, vma->vm_mm,
 			  pms_map_get(vma, start, start + regs_get_kernel_argument(regs, 2),
-				      regs_get_kernel_argument(regs, 3)));
+				      regs_get_kernel_argument(regs, 3)), true);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 
 #include "base/clock.h"
+#include "names/code.h"
 #include "names/maps.h"
 #include "names/names.h"
 #include "names/scan.h"
@@ -98,7 +99,7 @@ static int fill_census(struct pms_names *names)
 	return READ_ONCE(names->memory->refused) || READ_ONCE(names->memory->failed) ? -ENOMEM : 0;
 }
 
-/* Set up zeroed names. The caller must then set @scope, and may set @before_exec. */
+/* Set up zeroed names. The caller must then set @scope, and may set @before_exec and @unwinder. */
 void pms_names_init(struct pms_names *names, struct pms_rings *rings, struct pms_filters *filters)
 {
 	names->filters = filters;
@@ -136,7 +137,7 @@ int pms_names_open_offers(struct pms_names *names)
 	struct pms_offers *offers = pms_names_offers(names);
 
 	if (!offers) {
-		offers = pms_offers_alloc(names->filters);
+		offers = pms_offers_alloc(names->filters, names->unwinder);
 		if (!offers)
 			return -ENOMEM;
 		if (cmpxchg(&names->offers, NULL, offers))
@@ -149,6 +150,10 @@ int pms_names_open_offers(struct pms_names *names)
 bool pms_names_maintain(struct pms_names *names)
 {
 	make_room(names);
+	if (names->unwinder) {
+		pms_code_serve_requests(names->unwinder);
+		pms_unwinder_maintain(names->unwinder);
+	}
 	if (pms_lifecycle_recover(&names->lifecycle))
 		pms_scan_request(names);
 	return pms_scan_continue(names) == -ENOSPC;

@@ -30,6 +30,7 @@ enum pms_names_scope {
  * @before_exec: called in an exec, just before a filter may begin to pass the process
  * @before_exec_data: its argument
  * @memory: who pays
+ * @unwinder: whose indexes the probes keep up to date, or NULL
  * @lifecycle: where the records go
  * @threads: the state of threads.c
  * @maps: the state of maps.c
@@ -48,6 +49,7 @@ struct pms_names {
 	void (*before_exec)(void *data);
 	void *before_exec_data;
 	struct pms_memory *memory;
+	struct pms_unwinder *unwinder;
 	struct pms_lifecycle lifecycle;
 	struct pms_threads *threads;
 	struct pms_maps *maps;

@@ -9,7 +9,6 @@
 #include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
-#include <linux/mount.h>
 #include <linux/pid_namespace.h>
 #include <linux/random.h>
 #include <linux/siphash.h>
@@ -43,6 +42,7 @@ struct slot {
 /**
  * struct pms_offers - a run's offers
  * @filters: the run's
+ * @unwinder: likewise, or NULL
  * @open: a recorder takes offers
  * @holds: it may open the files, so references to them are kept
  * @key: for the hashes in @seen
@@ -66,6 +66,7 @@ struct slot {
  */
 struct pms_offers {
 	const struct pms_filters *filters;
+	struct pms_unwinder *unwinder;
 	bool open;
 	bool holds;
 	siphash_key_t key;
@@ -76,7 +77,7 @@ struct pms_offers {
 	DECLARE_BITMAP(jits, JIT_BITS);
 	atomic_t next_slot;
 	struct slot slots[SLOTS];
-	bool must_walk;
+	int must_walk;
 	struct irq_work kick;
 	struct wait_queue_head wait;
 	struct delayed_work expiry;
@@ -234,13 +235,9 @@ static void offer_file(struct pms_offers *offers, struct task_struct *leader,
 	publish(offers, slot, hash, slot->since + PMUSAMPLE_OFFER_TIME);
 }
 
-/* Shared anonymous memory, huge pages and memfds have files, on mounts of the kernel's own. */
 static bool is_generated(const struct pmusample_map_record *record, const struct file *file)
 {
-	if (!file)
-		return !*(const char *)(record + 1);
-	return !S_ISREG(file_inode(file)->i_mode) ||
-	       (file->f_path.mnt->mnt_flags & MNT_INTERNAL && !is_elf(record));
+	return file ? record->record.flags & PMUSAMPLE_MAP_GENERATED : !*(const char *)(record + 1);
 }
 
 static bool is_open(const struct pms_offers *offers)
@@ -284,6 +281,13 @@ void pms_offers_note_exec(struct pms_offers *offers)
 {
 	if (is_open(offers))
 		clear_bit(current->tgid % JIT_BITS, offers->jits);
+}
+
+/* Offer all that is mapped once more. */
+void pms_offers_repeat(struct pms_offers *offers)
+{
+	if (is_open(offers) && !xchg(&offers->must_walk, true))
+		irq_work_queue(&offers->kick);
 }
 
 /* The oldest offer that has these flags, or NULL. */
@@ -468,9 +472,24 @@ static pid_t local_pid(const struct pmusample_offer *offer)
 	return pid;
 }
 
-static void give_out(struct slot *slot, struct pmusample_offer *offer)
+static bool needs_table(struct pms_unwinder *unwinder, const struct pmusample_map_record *map)
+{
+	u64 key = pms_tables_key(&unwinder->tables, map);
+	bool found;
+
+	rcu_read_lock();
+	pms_tables_keep(&unwinder->tables, key);
+	found = pms_tables_find(&unwinder->tables, key, map->offset) &&
+		pms_tables_find(&unwinder->tables, key, map->offset + map->size - 1);
+	rcu_read_unlock();
+	return !found;
+}
+
+static void give_out(struct pms_offers *offers, struct slot *slot, struct pmusample_offer *offer)
 {
 	*offer = slot->offer;
+	if (offers->unwinder && !offer->flags && needs_table(offers->unwinder, &offer->map))
+		offer->flags = PMUSAMPLE_OFFER_NEEDS_TABLE;
 	offer->local_pid = local_pid(offer);
 	atomic_set_release(&slot->state, SLOT_FREE);
 }
@@ -483,7 +502,7 @@ bool pms_offers_next_jit(struct pms_offers *offers, struct pmusample_offer *offe
 	mutex_lock(&offers->lock);
 	slot = find_ready(offers, PMUSAMPLE_OFFER_JIT);
 	if (slot)
-		give_out(slot, offer);
+		give_out(offers, slot, offer);
 	mutex_unlock(&offers->lock);
 	return slot;
 }
@@ -502,7 +521,7 @@ bool pms_offers_next(struct pms_offers *offers, struct pmusample_offer *offer)
 		swap(offers->last, slot->path);
 		offers->last_since = slot->since;
 		offers->cursor = slot - offers->slots;
-		give_out(slot, offer);
+		give_out(offers, slot, offer);
 	}
 	mutex_unlock(&offers->lock);
 	return slot;
@@ -556,6 +575,8 @@ int pms_offers_open(struct pms_offers *offers)
 		WRITE_ONCE(offers->must_walk, true);
 		WRITE_ONCE(offers->holds, may_open_files());
 		WRITE_ONCE(offers->open, true);
+		if (offers->unwinder)
+			pms_unwinder_serve(offers->unwinder, true);
 		err = 0;
 	}
 	mutex_unlock(&offers->lock);
@@ -565,18 +586,21 @@ int pms_offers_open(struct pms_offers *offers)
 /* A probe that is under way may still make an offer, whose file then expires like any other. */
 void pms_offers_close(struct pms_offers *offers)
 {
+	if (offers->unwinder)
+		pms_unwinder_serve(offers->unwinder, false);
 	WRITE_ONCE(offers->open, false);
 	let_go_before(offers, U64_MAX);
 }
 
 /* Offers that are closed, or NULL. */
-struct pms_offers *pms_offers_alloc(const struct pms_filters *filters)
+struct pms_offers *pms_offers_alloc(const struct pms_filters *filters, struct pms_unwinder *unwinder)
 {
 	struct pms_offers *offers = pms_alloc_for_reader(sizeof(*offers));
 
 	if (!offers)
 		return NULL;
 	offers->filters = filters;
+	offers->unwinder = unwinder;
 	init_irq_work(&offers->kick, kick);
 	init_waitqueue_head(&offers->wait);
 	INIT_DELAYED_WORK(&offers->expiry, expire);

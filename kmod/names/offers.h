@@ -10,7 +10,7 @@
 #include <linux/poll.h>
 
 #include "config/filter.h"
-#include "uapi/pmusample.h"
+#include "unwind/unwinder.h"
 
 struct pms_offers;
 
@@ -19,9 +19,10 @@ void pms_offers_add_map(struct pms_offers *offers, const struct pmusample_map_re
 			struct file *file);
 void pms_offers_add_child(struct pms_offers *offers, struct task_struct *child);
 void pms_offers_note_exec(struct pms_offers *offers);
+void pms_offers_repeat(struct pms_offers *offers);
 
 /* Context: may sleep. */
-struct pms_offers *pms_offers_alloc(const struct pms_filters *filters);
+struct pms_offers *pms_offers_alloc(const struct pms_filters *filters, struct pms_unwinder *unwinder);
 void pms_offers_free(struct pms_offers *offers);
 int pms_offers_open(struct pms_offers *offers);
 void pms_offers_close(struct pms_offers *offers);

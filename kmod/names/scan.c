@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/task.h"
+#include "names/code.h"
 #include "names/maps.h"
 #include "names/scan.h"
 #include "names/threads.h"
@@ -82,6 +83,8 @@ static int send_locked_maps(struct pms_names *names, struct task_struct *thread,
 	struct vm_area_struct *vma;
 	struct vma_iterator maps;
 
+	if (names->unwinder && scan->resume_pid != thread->tgid)
+		pms_code_index(names->unwinder, thread->tgid, mm);
 	vma_iter_init(&maps, mm, scan->resume_pid == thread->tgid ? scan->resume_address : 0);
 	for_each_vma(maps, vma) {
 		if (!(vma->vm_flags & VM_EXEC))

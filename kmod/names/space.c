@@ -44,6 +44,13 @@ static struct map *find(const struct pms_space *space, u64 start, u64 end)
 	return found && found->record.start < end ? found : NULL;
 }
 
+const struct pmusample_map_record *pms_space_find(const struct pms_space *space, u64 address)
+{
+	const struct map *map = find(space, address, address + 1);
+
+	return map ? &map->record : NULL;
+}
+
 static void cut_front(struct map *map, u64 start)
 {
 	u64 cut = start - map->record.start;

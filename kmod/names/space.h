@@ -38,6 +38,7 @@ bool pms_space_unmap(struct pms_space **space, struct pms_memory *memory, u64 st
 bool pms_space_map(struct pms_space **space, struct pms_memory *memory,
 		   const struct pmusample_map_record *record);
 
+const struct pmusample_map_record *pms_space_find(const struct pms_space *space, u64 address);
 void *pms_space_write(const struct pms_space *space, void *at, u32 pid, u64 time);
 
 #endif /* PMS_SPACE_H */

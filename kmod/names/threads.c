@@ -79,6 +79,8 @@ static void probe_newtask(void *data, PMS_NEWTASK_PROBE_ARGS)
 		return;
 	if (unsent)
 		pms_scan_add(names, task->pid);
+	if (names->unwinder)
+		pms_index_fork(&names->unwinder->indexes, task);
 	pms_offers_add_child(pms_names_offers(names), task);
 }
 
@@ -94,6 +96,8 @@ static void begin_image(struct pms_names *names, const char *comm)
 		wanted |= names->scope != PMS_NAMES_OF_NONE && pms_filter_awaits_exec(filter);
 	if (wanted)
 		write_thread(names, PMUSAMPLE_RECORD_EXEC, current, comm);
+	if (wanted && names->unwinder)
+		pms_index_exec(&names->unwinder->indexes);
 	pms_offers_note_exec(pms_names_offers(names));
 	if (names->before_exec)
 		names->before_exec(names->before_exec_data);
@@ -136,8 +140,11 @@ static void probe_exit(void *data, PMS_EXIT_PROBE_ARGS)
 {
 	struct pms_names *names = data;
 
-	if (pms_names_wanted(names, task))
-		write_thread(names, PMUSAMPLE_RECORD_EXIT, task, task->comm);
+	if (!pms_names_wanted(names, task))
+		return;
+	write_thread(names, PMUSAMPLE_RECORD_EXIT, task, task->comm);
+	if (names->unwinder)
+		pms_index_exit(&names->unwinder->indexes);
 }
 
 /* The caller must stop the probes even if this fails. */

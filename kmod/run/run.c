@@ -15,6 +15,7 @@
 struct needs {
 	u64 samplers;
 	u32 max_sample;
+	bool tables;
 	enum pms_names_scope names;
 };
 
@@ -42,6 +43,8 @@ static int add_needs(struct needs *needs, const struct pms_action *action,
 				  record->id, least_ring / SZ_1K);
 
 	needs->samplers |= record->samplers;
+	needs->tables |= record->record.flags & PMUSAMPLE_ACTION_TABLES &&
+			 record->samplers & PMUSAMPLE_SAMPLER(USTACK);
 	needs->max_sample = max(needs->max_sample, size);
 	if (record->filter != PMUSAMPLE_FILTER_PROCESS)
 		needs->names = PMS_NAMES_OF_ALL;
@@ -102,6 +105,17 @@ static int build_counting(struct pms_run *run, const struct pms_run_options *opt
 	return 0;
 }
 
+/* A flight recorder's samples are not read in time to be finished, so it makes no copies. */
+static int build_unwinder(struct pms_run *run, bool wanted)
+{
+	if (!wanted)
+		return 0;
+	run->unwinder = pms_unwinder_alloc(&run->memory, !run->rings.flight.enabled);
+	run->names.unwinder = run->unwinder;
+	run->sites.unwinder = run->unwinder;
+	return run->unwinder ? 0 : -ENOMEM;
+}
+
 static int build_sites(struct pms_run *run)
 {
 	const struct pms_trigger *trigger;
@@ -153,6 +167,7 @@ static void run_free(struct kref *ref)
 	pms_sites_destroy(&run->sites);
 	pms_counting_free(run->counting);
 	pms_names_destroy(&run->names);
+	pms_unwinder_free(run->unwinder);
 	pms_rings_destroy(&run->rings);
 	pms_filters_destroy(&run->filters);
 	pms_config_clear(&run->config);
@@ -227,7 +242,8 @@ struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_
 	err = pms_rings_alloc(&run->rings, needs.max_sample, PMS_MAX_LIFECYCLE_RECORD);
 	if (err)
 		goto err_free;
-	err = build_counting(run, options, needs.samplers) ?: build_sites(run);
+	err = build_counting(run, options, needs.samplers) ?: build_unwinder(run, needs.tables) ?:
+	      build_sites(run);
 	if (err) {
 		pms_rings_finish(&run->rings, 0);
 		goto err_free;

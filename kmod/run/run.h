@@ -52,6 +52,7 @@ struct pms_run_owner {
  * @filters: which tasks each action passes
  * @rings: where records go
  * @names: threads, maps and modules
+ * @unwinder: for the actions that walk by tables, or NULL
  * @counting: the counters that only count, or NULL
  * @sites: each trigger on each CPU
  * @books: what became of their firings
@@ -68,6 +69,7 @@ struct pms_run {
 	struct pms_filters filters;
 	struct pms_rings rings;
 	struct pms_names names;
+	struct pms_unwinder *unwinder;
 	struct pms_counting *counting;
 	struct pms_sites sites;
 	struct pms_books books;

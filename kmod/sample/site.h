@@ -36,6 +36,7 @@
  * @partial_regs: in kernel mode the trigger gives only its caller's ip and stack
  * @samplers: the action's, ending in NULL
  * @samples: the one being taken, outside and inside an NMI; under that lane's busy flag
+ * @unwinder: the run's, or NULL
  * @sites: all of the run's
  * @counting: the run's counters, or NULL
  * @trigger: the trigger; NULL if it does not fire on this CPU
@@ -79,6 +80,7 @@ struct pms_site {
 	bool partial_regs;
 	pms_sampler_fn samplers[PMS_NR_SAMPLERS + 1];
 	struct pms_sample samples[2];
+	struct pms_unwinder *unwinder;
 
 	struct pms_sites *sites;
 	struct pms_counting *counting;

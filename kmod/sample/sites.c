@@ -39,6 +39,7 @@ static void init_site(struct pms_sites *sites, const struct pms_trigger *trigger
 	site->ring = pms_ring_of(sites->rings, cpu);
 	site->budget = per_cpu_ptr(sites->budgets, cpu);
 	site->counting = sites->counting;
+	site->unwinder = sites->unwinder;
 	site->cpu = cpu;
 	site->trigger = cpumask_test_cpu(cpu, &trigger->cpus) ? trigger : NULL;
 	site->trigger_id = trigger->record.id;
@@ -52,7 +53,7 @@ static void init_site(struct pms_sites *sites, const struct pms_trigger *trigger
 	if (trigger->event.flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL)
 		site->excluded_modes |= BIT(PMUSAMPLE_MODE_KERNEL);
 	site->special = sites->rings->flight.enabled || trigger->record.min_gap || site->excluded_modes;
-	pms_samplers_select(site->samplers, action->record.samplers);
+	pms_samplers_select(site->samplers, action);
 	pms_signal_init(&site->signal, action);
 }
 

@@ -10,6 +10,7 @@
  * struct pms_sites - a run's sites
  * @rings: where their samples go
  * @counting: the counters that their samplers read, or NULL
+ * @unwinder: for walks by tables, or NULL
  * @budgets: the run's share of each CPU
  * @count: the highest id of a trigger
  * @by_trigger: indexed by trigger id minus one; NULL for an id that is not in use
@@ -17,6 +18,7 @@
 struct pms_sites {
 	struct pms_rings *rings;
 	struct pms_counting *counting;
+	struct pms_unwinder *unwinder;
 	struct pms_budget __percpu *budgets;
 	unsigned int count;
 	struct pms_site __percpu *by_trigger[PMUSAMPLE_MAX_TRIGGERS];

@@ -8,8 +8,10 @@
 #include <linux/sizes.h>
 
 #include "base/clock.h"
+#include "sample/samplers/stack.h"
 #include "stream/dump.h"
 #include "stream/ending.h"
+#include "stream/finish.h"
 #include "stream/preamble.h"
 #include "stream/stream.h"
 
@@ -118,6 +120,20 @@ static size_t copy_other(struct pms_stream *stream, void *to)
 	return apply_record(stream, to);
 }
 
+/* Returns its length in the stream, or 0 if it must wait. */
+static size_t copy_unfinished(struct pms_stream *stream, void *to)
+{
+	const struct pmusample_sample_record *sample = (const void *)pms_merge_peek(stream->merge);
+	size_t length = pms_finish_sample(stream, sample, to);
+
+	if (!length)
+		return 0;
+	reported_of(stream, sample->cpu, sample->trigger)->delivered++;
+	stream->time = sample->record.time;
+	pms_merge_consume(stream->merge, sample->record.length);
+	return length;
+}
+
 static const struct pmusample_record *next_event(const struct pms_stream *stream)
 {
 	const struct pmusample_record *record = pms_merge_peek(stream->merge);
@@ -134,6 +150,12 @@ static void gather(struct pms_stream *stream, size_t wanted)
 		u8 trigger = delivers(stream, record);
 		size_t samples;
 
+		if (!trigger && record->type == PMS_RECORD_UNFINISHED) {
+			length += copy_unfinished(stream, stream->bounce + length);
+			if (stream->held.waits)
+				break;
+			continue;
+		}
 		if (!trigger) {
 			length += copy_other(stream, stream->bounce + length);
 			continue;
@@ -182,7 +204,7 @@ static int produce_events(struct pms_stream *stream, size_t wanted, bool eager)
 	struct pms_run *run = stream->run;
 
 	gather(stream, wanted);
-	if (!stream->left && !stream->dump && (eager || round_is_due(stream))) {
+	if (!stream->left && !stream->held.waits && !stream->dump && (eager || round_is_due(stream))) {
 		WRITE_ONCE(run->rings.ready, false);
 		pms_names_begin_round(&run->names);
 		gather(stream, wanted);
@@ -191,6 +213,8 @@ static int produce_events(struct pms_stream *stream, size_t wanted, bool eager)
 		announce_room(run);
 		return 0;
 	}
+	if (stream->held.waits)
+		return -EAGAIN;
 	if (stream->dump || stream->merge->horizon >= stream->end)
 		return pms_ending_write(stream);
 
@@ -282,6 +306,8 @@ void pms_stream_advance(struct pms_stream *stream, size_t count)
 /* Whether a reader that is waiting should look again. */
 bool pms_stream_ready(const struct pms_stream *stream)
 {
+	if (stream->held.waits && !stream->left)
+		return pms_finish_may_go_on(stream);
 	return stream->left || stream->phase != PMS_STREAM_EVENTS || !stream->run || stream->dump ||
 	       stream->merge->active || round_is_due(stream);
 }
@@ -307,6 +333,7 @@ int pms_stream_rotate(struct pms_stream *stream)
 
 static void stream_free(struct pms_stream *stream)
 {
+	cancel_delayed_work_sync(&stream->held.alarm);
 	pms_dump_free(stream->dump);
 	pms_free(stream->block);
 	pms_free(stream->bounce);
@@ -322,6 +349,7 @@ struct pms_stream *pms_stream_open(struct pms_run *run)
 	if (!stream)
 		return NULL;
 	stream->end = U64_MAX;
+	pms_finish_init(stream);
 	if (!run)
 		return stream;
 

@@ -29,6 +29,13 @@ enum pms_stream_phase {
  * @borrowed: bytes of that lane to give back once they are read, or 0
  * @bounce: for events
  * @block: the preamble or the ending
+ * @held: about the last unfinished sample; see finish.c
+ * @held.waits: it is the next record, and waits for a table
+ * @held.until: the time at which it gives up
+ * @held.copy: the position of its stack
+ * @held.next_repeat: the time from which offers may be repeated again
+ * @held.loads: the count of tables when it last tried
+ * @held.alarm: wakes the reader meanwhile
  */
 struct pms_stream {
 	struct pms_run *run;
@@ -47,6 +54,12 @@ struct pms_stream {
 	size_t borrowed;
 	void *bounce;
 	void *block;
+	struct {
+		bool waits;
+		u64 until, copy, next_repeat;
+		unsigned long loads;
+		struct delayed_work alarm;
+	} held;
 };
 
 struct pms_stream *pms_stream_open(struct pms_run *run);

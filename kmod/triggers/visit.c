@@ -299,7 +299,7 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 	unsigned long switches = switches_of(task);
 	u8 state = pms_task_state(READ_ONCE(task->__state));
 	const void *cgroups = rcu_access_pointer(task->cgroups);
-	bool repeat, has_mm, saved;
+	bool repeat, has_mm, saved, whole;
 	struct pms_site *site;
 	struct pms_slot slot;
 
@@ -338,6 +338,8 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 		if (saved)
 			fill_sleeper(wall, &slot, site, task, has_mm, state, weight);
 		saved = saved && has_not_run(task, switches);
+		/* A stack that waits for a table may yet be cut, and must not be repeated. */
+		whole = saved && slot.record->record.type == PMUSAMPLE_RECORD_SAMPLE;
 		if (saved) {
 			pms_slot_commit(&slot, site);
 			ticks = weight;
@@ -345,7 +347,7 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 			pms_slot_abandon(&slot, site, may_retry);
 			ticks = may_retry ? 0 : ticks;
 		}
-		thread->sampled_at = saved && weight == 1 && wall->repeats ? slot.time : 0;
+		thread->sampled_at = whole && weight == 1 && wall->repeats ? slot.time : 0;
 		thread->switches = switches;
 		thread->state = state;
 		thread->cgroups = cgroups;

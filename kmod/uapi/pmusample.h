@@ -171,6 +171,8 @@ enum pmusample_filter_kind {
 #define PMUSAMPLE_ACTION_FROM_EXEC	(1 << 0)
 /* After its sample the action freezes a flight recorder's rings. */
 #define PMUSAMPLE_ACTION_FREEZE		(1 << 1)
+/* The ustack sampler walks 64-bit code by tables: see %PMUSAMPLE_IOC_LOAD_TABLE. */
+#define PMUSAMPLE_ACTION_TABLES		(1 << 2)
 
 /**
  * struct pmusample_action_record - one action of the session
@@ -413,6 +415,12 @@ enum pmusample_stack_end {
 	PMUSAMPLE_STACK_DEPTH		= 1,
 	PMUSAMPLE_STACK_FAULT		= 2,
 	PMUSAMPLE_STACK_BAD_FRAME	= 3,
+	/*
+	 * With PMUSAMPLE_ACTION_TABLES, END means an outermost frame. These two mean that
+	 * code had no rule, so that the frame pointer was tried, which can skip a caller.
+	 */
+	PMUSAMPLE_STACK_UNVERIFIED	= 4,	/* and the walk reached an outermost frame */
+	PMUSAMPLE_STACK_NO_TABLE	= 5,	/* and it did not */
 };
 
 #define PMUSAMPLE_STACK_HAS_FRAMES	(1 << 0)
@@ -425,7 +433,9 @@ enum pmusample_stack_end {
  * @frames: the interrupted instruction, then return addresses, outward
  *
  * A user-mode sample has an empty kstack, and a kernel thread an empty ustack.
- * During execve the ustack is absent.
+ * During execve the ustack is absent. A walk by tables crosses signals: it adds 1 to the
+ * addresses of the trampoline and the interrupted code, so that, as for a return address,
+ * the byte before is in the right function.
  *
  * On arm64 and POWER one more word follows the frames if HAS_LINK is set: the
  * link register. While the interrupted function has not saved it, it is the
@@ -686,6 +696,8 @@ struct pmusample_thread_record {
 #define PMUSAMPLE_MAP_MODULE		(1 << 1)
 /* The file begins like an ELF file, though no build id was found in it. */
 #define PMUSAMPLE_MAP_PLAIN_ELF		(1 << 2)
+/* The file is only memory, such as a memfd, and holds no ELF file: it is for generated code. */
+#define PMUSAMPLE_MAP_GENERATED		(1 << 3)
 
 /**
  * struct pmusample_map_record - an executable map; it covers earlier ones
@@ -996,6 +1008,8 @@ struct pmusample_save {
 
 /* The process runs generated code. Of the offer's map, only the time and the pid are set. */
 #define PMUSAMPLE_OFFER_JIT		(1 << 0)
+/* The run walks by tables, and has none for this map. */
+#define PMUSAMPLE_OFFER_NEEDS_TABLE	(1 << 1)
 /* For so many nanoseconds an offered file can be opened, and is not offered again. */
 #define PMUSAMPLE_OFFER_TIME		1000000000
 
@@ -1023,6 +1037,81 @@ struct pmusample_offer {
 	__u32 flags;
 	struct pmusample_map_record map;
 	char path[512];
+};
+
+/* How a rule finds the CFA, which is the caller's stack pointer, or what it does instead. */
+enum pmusample_rule_kind {
+	PMUSAMPLE_RULE_SP,		/* the stack pointer + cfa */
+	PMUSAMPLE_RULE_FP,		/* the frame pointer (rbp, x29, r31) + cfa */
+	PMUSAMPLE_RULE_REGISTER,	/* reg + cfa */
+	PMUSAMPLE_RULE_LOAD,		/* the word at (reg + cfa + 8 * index), + addend */
+	PMUSAMPLE_RULE_SIGNAL,		/* a signal handler returns here */
+	PMUSAMPLE_RULE_ROOT,		/* there is no caller */
+	/* These follow the frame pointer; if addend is not 0, even to another stack. */
+	PMUSAMPLE_RULE_FRAME,		/* which this code is known to keep */
+	PMUSAMPLE_RULE_NONE,		/* for lack of anything better */
+};
+
+#define PMUSAMPLE_NO_REG		0xff
+/* In place of a rule's fp: the caller's is saved where the frame pointer points. */
+#define PMUSAMPLE_RULE_AT_FP		1
+/* In place of a rule's fp or aux: the caller's cannot be found. */
+#define PMUSAMPLE_RULE_LOST		2
+
+/**
+ * struct pmusample_rule - how to get from a frame to its caller's
+ * @cfa: see &enum pmusample_rule_kind
+ * @ra: where the return address is saved, from the CFA; 0 if it is in @ra_reg
+ * @fp: likewise, the caller's frame pointer; 0 if that is unchanged
+ * @aux: likewise, on x86, the caller's rbx
+ * @addend: see &enum pmusample_rule_kind
+ * @kind: &enum pmusample_rule_kind
+ * @reg: a register, by its number in the regs section
+ * @index: likewise, or %PMUSAMPLE_NO_REG
+ * @ra_reg: likewise
+ */
+struct pmusample_rule {
+	__s32 cfa;
+	__s32 ra;
+	__s32 fp;
+	__s32 aux;
+	__s32 addend;
+	__u8 kind;
+	__u8 reg;
+	__u8 index;
+	__u8 ra_reg;
+};
+
+#define PMUSAMPLE_MAX_RULES		(1 << 16)
+#define PMUSAMPLE_MAX_ROWS		(1 << 25)
+#define PMUSAMPLE_TABLE_SIZE(rules, rows) \
+	((rules) * sizeof(struct pmusample_rule) + (rows) * (sizeof(__u32) + sizeof(__u16)))
+
+/**
+ * struct pmusample_table - the argument of %PMUSAMPLE_IOC_LOAD_TABLE
+ * @device: of the file, as in its map. For the vDSO, all from here to @ctime are 0
+ * @inode: likewise
+ * @file_size: likewise
+ * @mtime: likewise
+ * @ctime: likewise
+ * @start: the first offset in the file that the table is for
+ * @end: the offset after the last
+ * @data: points to the rules; then a __u32 for each row, the offset from which it holds,
+ *	in rising order; then a __u16 for each row, the index of its rule
+ * @rule_count: how many there are
+ * @row_count: likewise. With 0, the table says that none will come
+ */
+struct pmusample_table {
+	__u64 device;
+	__u64 inode;
+	__u64 file_size;
+	__s64 mtime;
+	__s64 ctime;
+	__u64 start;
+	__u64 end;
+	__u64 data;
+	__u32 rule_count;
+	__u32 row_count;
 };
 
 #define PMUSAMPLE_IOC_TYPE		0xBD
@@ -1062,6 +1151,12 @@ struct pmusample_offer {
 #define PMUSAMPLE_IOC_OPEN_OFFERED	_IOW(PMUSAMPLE_IOC_TYPE, 7, __u64)
 /* On that descriptor: take a new JIT's offer, after which the last file can still be opened. */
 #define PMUSAMPLE_IOC_JIT_OFFER		_IOR(PMUSAMPLE_IOC_TYPE, 8, struct pmusample_offer)
+/*
+ * On that descriptor: give the run a file's table. While the descriptor is open, a sample that
+ * lacks a table holds the stream back for up to 5 s, so answer each offer that needs one.
+ * EEXIST: it has one. ENOSPC: there is no memory for it. ENODEV: no action walks by tables.
+ */
+#define PMUSAMPLE_IOC_LOAD_TABLE	_IOW(PMUSAMPLE_IOC_TYPE, 9, struct pmusample_table)
 
 /*
  * Generic netlink

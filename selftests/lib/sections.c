@@ -51,7 +51,7 @@ static void check_stack(const struct sample *sample, const struct pmusample_stac
 {
 	const struct pmusample_section *section = &stack->section;
 
-	require_between(section->info, PMUSAMPLE_STACK_END, PMUSAMPLE_STACK_BAD_FRAME);
+	require_between(section->info, PMUSAMPLE_STACK_END, PMUSAMPLE_STACK_NO_TABLE);
 	require_between(section->count, 0, depth);
 	if (!(section->valid & PMUSAMPLE_STACK_HAS_FRAMES)) {
 		require_equal(section->count, 0);

@@ -14,7 +14,7 @@ static const struct {
 	__u16 flags;
 } layouts[] = {
 	[PMUSAMPLE_RECORD_HEADER] = { HEADER, sizeof(struct pmusample_header_record), false, 0x7 },
-	[PMUSAMPLE_RECORD_ACTION] = { ACTIONS, sizeof(struct pmusample_action_record), false, 0x3 },
+	[PMUSAMPLE_RECORD_ACTION] = { ACTIONS, sizeof(struct pmusample_action_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_TRIGGER] = { TRIGGERS, sizeof(struct pmusample_trigger_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_COUNTER] = { COUNTERS, sizeof(struct pmusample_counter_record), false, 0x3 },
 	[PMUSAMPLE_RECORD_SAMPLE] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0x7 },
@@ -24,7 +24,7 @@ static const struct {
 	[PMUSAMPLE_RECORD_EXEC] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_RENAME] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_EXIT] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
-	[PMUSAMPLE_RECORD_MAP] = { CENSUS, sizeof(struct pmusample_map_record), true, 0x7 },
+	[PMUSAMPLE_RECORD_MAP] = { CENSUS, sizeof(struct pmusample_map_record), true, 0xf },
 	[PMUSAMPLE_RECORD_LIFECYCLE_LOST] = { CENSUS, sizeof(struct pmusample_lifecycle_lost_record),
 					      false, 0x1 },
 	[PMUSAMPLE_RECORD_LOST] = { EVENTS, sizeof(struct pmusample_lost_record), false, 0 },

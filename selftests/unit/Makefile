@@ -19,7 +19,7 @@ FUZZERS ?= $(patsubst fuzz_%.c,%,$(wildcard fuzz_*.c))
 
 ask_tool = $(shell $(MAKE) -s --no-print-directory -C $(TOOL) print-$(1))
 TOOL_SOURCES := $(filter-out main.c,$(call ask_tool,sources))
-FLAGS := $(call ask_tool,cflags) -I$(TOOL) $(SANITIZE) -MMD -MP
+FLAGS := $(call ask_tool,cflags) -I$(TOOL) -idirafter $(abspath ../../kmod) $(SANITIZE) -MMD -MP
 LIBS := $(call ask_tool,libs)
 
 PROGRAMS := $(basename $(wildcard test_*.c)) $(FUZZERS:%=replay_%)

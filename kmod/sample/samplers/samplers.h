@@ -55,6 +55,7 @@ enum pms_sampler_trait {
  * struct pms_sampler - the description of a sampler, in its own file
  * @name: for messages
  * @sample: writes its section
+ * @sample_by_tables: optional; does so instead for an action with PMUSAMPLE_ACTION_TABLES
  * @size: the most bytes that the section can take, less what @room adds
  * @room: optional; the further bytes that an action's options call for
  * @traits: &enum pms_sampler_trait
@@ -62,7 +63,7 @@ enum pms_sampler_trait {
  */
 struct pms_sampler {
 	const char *name;
-	pms_sampler_fn sample;
+	pms_sampler_fn sample, sample_by_tables;
 	u32 size;
 	u32 (*room)(const struct pms_action *action, unsigned int nr_counters);
 	u32 traits;
@@ -101,7 +102,7 @@ u64 pms_samplers_known(void);
 u64 pms_samplers_with(u32 traits);
 int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack);
 const char *pms_sampler_name(unsigned int number);
-void pms_samplers_select(pms_sampler_fn *list, u64 samplers);
+void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action);
 u32 pms_samplers_size(const struct pms_action *action, unsigned int nr_counters);
 
 #endif /* PMS_SAMPLERS_H */

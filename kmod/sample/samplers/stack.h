@@ -5,6 +5,12 @@
 
 #include "arch/arch.h"
 
+/*
+ * The type of a sample whose user stack has yet to be finished from a copy. The complement of
+ * the copy's position follows the frames. No reader gets one: see stream/finish.c.
+ */
+#define PMS_RECORD_UNFINISHED 0x7fff
+
 static __always_inline struct pms_walk pms_stack_begin(struct pmusample_stack_section *stack,
 						       u32 depth)
 {

@@ -3,6 +3,7 @@
 
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
+#include "unwind/unwinder.h"
 
 static __always_inline struct pms_walk begin_walk(void *at, const struct pms_sample *sample)
 {
@@ -57,6 +58,39 @@ void *pms_sample_ustack(void *at, const struct pms_sample *sample)
 	return walk_from(at, sample, regs, false);
 }
 
+static noinline void follow_up(const struct pms_site *site, unsigned int result, struct pms_walk *walk,
+			       u64 copy)
+{
+	const struct pms_lane *lane = &site->ring->lanes[in_nmi() ? PMS_LANE_NMI : PMS_LANE_IRQ];
+	struct pmusample_record *record = pms_lane_next(lane);
+
+	if (result & PMS_WALK_NO_INDEX)
+		pms_ring_kick_worker(site->ring);
+	if (!(result & PMS_WALK_UNFINISHED))
+		return;
+	record->type = PMS_RECORD_UNFINISHED;
+	/* The copy's position goes where the link register would, and that must not be 0. */
+	walk->link = ~copy;
+	/* Have it read before newer copies overwrite it. */
+	pms_ring_wake_reader(site->ring);
+}
+
+static void *sample_by_tables(void *at, const struct pms_sample *sample)
+{
+	struct pt_regs *regs = pms_sample_user_regs(sample);
+	struct pms_walk walk = begin_walk(at, sample);
+	unsigned int result;
+	u64 copy;
+
+	if (unlikely(!regs || pms_arch_is_32bit(regs)))
+		return pms_sample_ustack(at, sample);
+	result = pms_unwind_live(sample->site->unwinder, &walk, sample->task, regs,
+				 pms_sample_in_switch(sample), &copy);
+	if (unlikely(result))
+		follow_up(sample->site, result, &walk, copy);
+	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
+}
+
 static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)
 {
 	return (action->record.ustack_depth + PMS_USTACK_SCRATCH) * sizeof(u64);
@@ -65,6 +99,7 @@ static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters
 const struct pms_sampler pms_ustack_sampler = {
 	.name = "ustack",
 	.sample = pms_sample_ustack,
+	.sample_by_tables = sample_by_tables,
 	.size = sizeof(struct pmusample_stack_section),
 	.room = ustack_room,
 };
