@@ -5,9 +5,8 @@
 import os
 import shutil
 import statistics
-from collections import Counter
 
-from clitest import equal, main, needs, pmusample, test, workload
+from clitest import equal, main, pmusample, test, workload
 from naming import CLOCK, check_chains, names, record, samples
 
 
@@ -24,23 +23,8 @@ def a_stack_copy_needs_no_frame_pointers_and_then_no_binary():
 
 
 @test
-def debians_own_programs_are_unwound():
-    needs("x86")
-    for command in (["xz", "-c", "/usr/bin/dash"], ["python3", "-S", "-c", "sum(range(500000))"]):
-        pmusample("record", "-e", "cpu-clock:u", "-c", "2ms", "--call-graph", "dwarf,16K", "-m",
-                  "8M", *command, encoding=None)
-        found = [sample for sample in samples() if sample["ustack"]]
-        # Before main, a stack ends in the dynamic loader.
-        whole = sum(sample["ustack_end"] == "end" and "__libc_start_main" in names(sample)
-                    or "/ld-linux" in (sample["ustack"][-1]["file"] or "") for sample in found)
-        print(f"# {command[0]}: {whole} of {len(found)} stacks are whole")
-        assert len(found) >= 10 and whole >= 0.9 * len(found), \
-            Counter(sample["ustack_end"] for sample in found)
-
-
-@test
 def a_walk_that_is_cut_says_why():
-    pmusample("record", *CLOCK, "-s", "ustack", "--ustack-depth", 20, workload("named"), "cut")
+    pmusample("record", *CLOCK, "-s", "none", "--call-graph", "fp,20", workload("named"), "cut")
     found = [sample for sample in samples() if sample["sym"] == "alpha"]
     # In its loop, the function has its frame.
     in_loop, ends = statistics.mode(sample["ip"] for sample in found), {}
@@ -56,7 +40,7 @@ def a_walk_that_is_cut_says_why():
 
 @test
 def without_frame_pointers_the_leaf_is_right():
-    found = [sample for sample in record("-s", "ustack", workload("named-nofp"), "spin", 40)
+    found = [sample for sample in record("--call-graph", "fp", workload("named-nofp"), "spin", 40)
              if sample["sym"] == "alpha"]
     assert found
     for sample in found:

@@ -21,7 +21,12 @@ def check_each_instruction(program, *options):
 @test
 def the_link_register_completes_a_chain():
     needs("powerpc" if has("powerpc") else "arm64")
-    check_each_instruction("named-leaf", "-s", "ustack")
+    check_each_instruction("named-leaf", "-s", "none", "--call-graph", "fp")
+
+
+@test
+def tables_give_the_true_caller():
+    check_each_instruction("named-nofp", "-s", "ustack")
 
 
 @test

@@ -271,10 +271,11 @@ def ranks_branches():
 
 @test
 def head_tells_of_gaps_throttling_and_cut_stacks():
-    app = program("main")
+    app = program("main", "other")
     trace = begin("cycles", app)
     for end in "end", "end", "end", "end", "end", "depth", "depth", "bad frame":
-        trace.sample(41, app.stack("main"), end=end, time=1000 * MS)
+        stack = app.stack("main" if end == "end" else "other")
+        trace.sample(41, stack, end=end, time=1000 * MS)
     trace.lost(1700, time=3000 * MS)
     trace.lost(300, cpu=1, time=3000 * MS)
     trace.throttle(3, 12 * MS)

@@ -7,11 +7,11 @@
 #include "fuzz.h"
 #include "symbols/elf/file.h"
 
-#define NAMES "\0.shstrtab\0.gopclntab\0.eh_frame\0.debug_frame\0.rela.dyn\0.go.module"
+#define NAMES "\0.shstrtab\0.gopclntab\0.eh_frame\0.debug_frame\0.rela.dyn\0.go.module\0.plt"
 
 struct wrapper {
 	Elf64_Ehdr header;
-	Elf64_Shdr sections[7];
+	Elf64_Shdr sections[8];
 	char names[80];
 	uint8_t data[];
 };
@@ -47,14 +47,26 @@ static void check(struct ranges *ranges, bool named)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	static const unsigned int machines[] = { EM_X86_64, EM_AARCH64, EM_PPC64 };
 	struct elf_file *file = calloc(1, sizeof(*file));
 	struct ranges bounds = {};
 
 	assert(elf_handle_open_memory(&file->handles[ROLE_MAIN], wrap(data, size),
 				      sizeof(struct wrapper) + size));
+	file->path = "";
 	ranges_add(&file->segments, &(struct range){ 0, 1ULL << 40 });
 	elf_read_go_symbols(file);
 	elf_file_bounds(file, &bounds);
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
+		struct unwind_table table = {};
+
+		file->machine = machines[i];
+		elf_file_table(file, false, &table);
+		for (uint32_t row = 0; row < table.row_count; row++)
+			assert(table.rule_of[row] < table.rule_count &&
+			       (!row || table.starts[row - 1] < table.starts[row]));
+		unwind_table_free(&table);
+	}
 	check(&file->symbols, true);
 	check(&bounds, false);
 	ranges_free(&bounds);

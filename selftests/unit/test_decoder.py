@@ -183,7 +183,7 @@ def any_name_stays_text():
     path = trace.save("x.pms")
     equal([sample["comm"] for sample in samples(path)],
           [comm.decode(errors="each") for comm in comms])
-    for form, lines in (["--json"], 2 * len(comms) + 4), ([], 3 * len(comms) + 2):
+    for form, lines in (["--json"], 2 * len(comms) + 4), ([], 4 * len(comms) + 2):
         text = pmusample("script", "-i", path, *form, encoding=None).stdout.decode()
         equal(text.count("\n"), lines)
         equal({letter for letter in text if unicodedata.category(letter) == "Cc"

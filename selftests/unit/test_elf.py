@@ -55,7 +55,7 @@ def stripped_code_is_split_by_function():
             equal([(sample["sym"], int(sample["function_start"], 16)) for sample in samples(path)],
                   [(None, starts[0]), (None, starts[0]), (None, starts[1])])
             equal(pmusample("export", "-f", "folded", "--weight", "samples", path).stdout,
-                  "app;app+{1:#x} 1\napp;app+{1:#x};app+{0:#x} 2\n".format(*starts))
+                  "app;[cut];app+{1:#x} 1\napp;[cut];app+{1:#x};app+{0:#x} 2\n".format(*starts))
             report = pmusample("report", path).stdout
             contains(report, f"app+{starts[0]:#x}", f"100.00% in {app.path}: it is stripped")
             equal(report.count("install the debug symbols of app"), 1)

@@ -114,6 +114,13 @@ static KEPT void name(void)						\
 UNDER_BROKEN_CHAIN(looping, frame)
 UNDER_BROKEN_CHAIN(into_kernel, -4096L) /* NOLINT(performance-no-int-to-ptr) */
 
+/* A chain that breaks only behind main would count as whole. */
+static KEPT void break_chains(void)
+{
+	looping();
+	into_kernel();
+}
+
 static KEPT void tiny(void)
 {
 	for (int i = 0; i < 3; i++)
@@ -175,8 +182,7 @@ int main(int argc, char **argv)
 		jit();
 	} else if (!strcmp(mode, "cut")) {
 		deep(200);
-		looping();
-		into_kernel();
+		break_chains();
 	} else if (!strcmp(mode, "calls")) {
 		outer();
 		read_clock();

@@ -28,11 +28,11 @@ const struct cmd_option plan_filter_options[] = {
 const struct cmd_option plan_sampler_options[] = {
 	{ 's', "samplers", "SAMPLERS", "what to collect, or none (thread,task,kstack,ustack)" },
 	{ 'g', "stacks", NULL, "add kstack and ustack" },
-	{ OPTION_CALL_GRAPH, "call-graph", "MODE", "fp, like -g; or dwarf[,SIZE], to add stackcopy" },
+	{ OPTION_CALL_GRAPH, "call-graph", "MODE", "auto, like -g; fp; or dwarf[,SIZE], to add stackcopy" },
 	{ 'b', "branch-any", NULL, "add branches, of every kind" },
 	{ 'j', "branch-filter", "KINDS", "add branches of these kinds, like any_call,u" },
 	{ OPTION_KSTACK_DEPTH, "kstack-depth", "N", "kernel frames at most (127)" },
-	{ OPTION_USTACK_DEPTH, "ustack-depth", "N", "user frames at most (127)" },
+	{ OPTION_USTACK_DEPTH, "ustack-depth", "N", "user frames at most (512; with fp, 127)" },
 	{ OPTION_STACKCOPY_SIZE, "stackcopy-size", "SIZE", "bytes that stackcopy takes at most (8K)" },
 	{ OPTION_TAG, "tag", "N", "a value of your own for its samples" },
 	{}
@@ -142,10 +142,12 @@ static uint32_t stackcopy_size(void)
 
 static void choose_call_graph(struct plan *plan)
 {
-	static const char *const modes[] = { "fp", "dwarf" };
+	static const char *const modes[] = { "auto", "fp", "dwarf" };
 	char *rest = optarg;
-	bool dwarf = cmd_choose("call graph", list_next(&rest) ?: "", modes, ARRAY_SIZE(modes));
+	const char *mode = modes[cmd_choose("call graph", list_next(&rest) ?: "", modes, ARRAY_SIZE(modes))];
+	bool dwarf = !strcmp(mode, "dwarf");
 
+	plan->frame_pointers = !strcmp(mode, "fp");
 	plan->samplers_added |= dwarf ? PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(STACKCOPY) :
 					PLAN_STACKS;
 	if (!rest)

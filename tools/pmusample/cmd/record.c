@@ -68,10 +68,11 @@ static int run(int argc, char **argv)
 	cmd_check(control_open(&capture.control, NULL, CONTROL_PRIVATE));
 	cmd_check(series.every ? series_open(&series, &capture.sink) : sink_open(&capture.sink));
 	cmd_check(plan_start(&plan, &capture.control, cmd_warn));
+	capture.program = argv[optind];
 	capture_go_live(&capture);
-	/* Taking a whole machine's files would slow the command, and show in its profile. */
-	if (capture.watch.command && !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC))
-		cmd_check(capture_warm_up(&capture));
+	/* Its first samples need its tables. And taking a whole machine's files would show in its profile. */
+	if (capture.program)
+		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC)));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

@@ -4,6 +4,7 @@
 
 #include "cmd/books.h"
 #include "cmd/plan_options.h"
+#include "record/live.h"
 
 enum {
 	OPTION_FLIGHT = OPTION_LONG,
@@ -17,6 +18,26 @@ static const struct cmd_option start_options[] = {
 	{ OPTION_DISCARD, "discard", NULL, "drop what is unread of the last run" },
 	{}
 };
+
+static void load_tables(struct control *control, const char *session)
+{
+	struct action *actions;
+	int count = cmd_check(control_get_actions(control, &actions));
+	struct control reader;
+	bool wanted = false;
+
+	for (int i = 0; i < count; i++)
+		wanted |= actions[i].flags & PMUSAMPLE_ACTION_TABLES;
+	free(actions);
+	if (!wanted)
+		return;
+	if (control_open(&reader, session, CONTROL_READER)) {
+		cmd_note("stacks will be cut, for lack of unwind tables: %s", error_text());
+		return;
+	}
+	live_load_tables(reader.device, cmd_warn);
+	control_close(&reader);
+}
 
 static int run_start(int argc, char **argv)
 {
@@ -34,6 +55,7 @@ static int run_start(int argc, char **argv)
 	}
 	cmd_check(control_open(&control, plan.session, CONTROL_NETLINK));
 	cmd_check(control_start(&control, &plan.run));
+	load_tables(&control, plan.session);
 	control_close(&control);
 	return EXIT_SUCCESS;
 }

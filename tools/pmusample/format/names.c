@@ -51,8 +51,8 @@ const char *trace_lost_name(unsigned int reason)
 const char *trace_stack_end_name(unsigned int end)
 {
 	if (end >= TRACE_STACK_COPY)
-		return WORD(end - TRACE_STACK_COPY, "copy", "no_cfi");
-	return WORD(end, "end", "depth", "fault", "bad_frame");
+		return WORD(end - TRACE_STACK_COPY, "copy", "no_cfi", "no_root");
+	return WORD(end, "end", "depth", "fault", "bad_frame", "unverified", "no_table");
 }
 
 const char *trace_machine_name(unsigned int machine)

@@ -19,5 +19,6 @@ const char *trace_register_name(unsigned int machine, unsigned int number);
 /* The tool's additions to enum pmusample_stack_end: why unwinding a stackcopy ended. */
 #define TRACE_STACK_COPY	128	/* the copy was too short */
 #define TRACE_STACK_NO_CFI	129	/* this code has no unwind information */
+#define TRACE_STACK_NO_ROOT	130	/* the frame pointers ended, but not in startup code */
 
 #endif

@@ -68,7 +68,7 @@ static void put_header(struct script *script, const void *record)
 
 static void put_action(struct script *script, const void *record)
 {
-	static const char *const flags[] = { "from_exec", "freeze", NULL };
+	static const char *const flags[] = { "from_exec", "freeze", "tables", NULL };
 	const struct pmusample_action_record *action = record;
 	struct fields *fields = &script->fields;
 
@@ -142,7 +142,7 @@ static void put_thread(struct script *script, const void *record)
 
 static void put_map(struct script *script, const void *record)
 {
-	static const char *const flags[] = { "file", "module", "plain_elf", NULL };
+	static const char *const flags[] = { "file", "module", "plain_elf", "generated", NULL };
 	const struct pmusample_map_record *map = record;
 	const char *path = record + map->path_offset;
 	struct fields *fields = &script->fields;

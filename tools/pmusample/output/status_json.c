@@ -78,6 +78,7 @@ static void put_action(struct fields *fields, const struct action *action)
 	put_nonempty(fields, "cgroup", action->cgroup);
 	fields_bool(fields, "from_exec", action->flags & PMUSAMPLE_ACTION_FROM_EXEC);
 	fields_bool(fields, "freeze", action->flags & PMUSAMPLE_ACTION_FREEZE);
+	fields_bool(fields, "tables", action->flags & PMUSAMPLE_ACTION_TABLES);
 	fields_uint(fields, "kstack_depth", action->kstack_depth);
 	fields_uint(fields, "ustack_depth", action->ustack_depth);
 	fields_uint(fields, "stackcopy_size", action->stackcopy_size);

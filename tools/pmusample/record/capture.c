@@ -36,9 +36,10 @@ static int read_stream(struct capture *capture, void *buffer)
 void capture_go_live(struct capture *capture)
 {
 	struct trace_writer_options *options = &capture->sink.options;
+	enum live_needs needs = options->raw ? LIVE_TABLES : options->lines ? LIVE_LINES : LIVE_NAMES;
 
-	if (!capture->live && !options->raw)
-		options->spool = live_start(capture->control.device, options->lines, options->warn);
+	if (!capture->live)
+		options->spool = live_start(capture->control.device, needs, capture->program, options->warn);
 	capture->live = true;
 }
 
@@ -64,9 +65,9 @@ static int copy_once(struct capture *capture)
 	return capture->pipe_closed ? 1 : err;
 }
 
-int capture_warm_up(struct capture *capture)
+int capture_warm_up(struct capture *capture, bool drains)
 {
-	struct pollfd device = { capture->control.device, POLLIN };
+	struct pollfd device = { drains ? capture->control.device : -1, POLLIN };
 	int result = 0;
 
 	for (int step = 0; step < WARM_UP_STEPS && !result && live_is_starting(); step++)

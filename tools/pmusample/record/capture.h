@@ -20,9 +20,11 @@
  * @hide_progress: if set, is called before capture_copy() returns
  * @ending: the stream's end is on its way, so that the module need not be asked for it
  * @live: the live recorder has been started, or is not wanted
+ * @program: the name of the command, or NULL
  * @pipe_closed: the output is a pipe whose reader has gone, which is not an error
  */
 struct capture {
+	const char *program;
 	struct control control;
 	struct sink sink;
 	struct watch watch;
@@ -55,8 +57,8 @@ struct capture_result {
 
 /* Start the live recorder. Otherwise that happens when the stream's first bytes come. */
 void capture_go_live(struct capture *capture);
-/* Save the stream while the live recorder takes what is mapped already, for a second at most. */
-int capture_warm_up(struct capture *capture);
+/* Wait a second at most for the live recorder's first files. With @drains, save the stream meanwhile. */
+int capture_warm_up(struct capture *capture, bool drains);
 /*
  * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
  * a negative errno a thread may still use @capture, so the process must exit.

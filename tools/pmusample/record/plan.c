@@ -9,6 +9,9 @@
 
 /* A copy of the stack makes a sample some twenty times as large. */
 #define STACKCOPY_RING_SIZE	(4 << 20)
+/* The default depth of a walk by tables, and the least ring in which such a sample surely fits. */
+#define DEEP			512
+#define DEEP_RING_SIZE		(16 << 10)
 #define COUNTER_SAMPLERS	(PMUSAMPLE_SAMPLER(COUNTERS) | PMUSAMPLE_SAMPLER(THREAD_COUNTERS))
 #define DEFAULT_STATE		(PMUSAMPLE_SAMPLER(THREAD) | PMUSAMPLE_SAMPLER(TASK))
 
@@ -90,6 +93,11 @@ int plan_set_action(const struct plan *plan, struct control *control, uint32_t i
 
 	action.id = id;
 	action.samplers = samplers;
+	if (samplers & PMUSAMPLE_SAMPLER(USTACK) && !plan->frame_pointers) {
+		action.flags |= PMUSAMPLE_ACTION_TABLES;
+		if (!action.ustack_depth && (!plan->run.ring_size || plan->run.ring_size >= DEEP_RING_SIZE))
+			action.ustack_depth = DEEP;
+	}
 	if (action.branch_filter && !(action.branch_filter & ~PERF_SAMPLE_BRANCH_PLM_ALL))
 		action.branch_filter |= PERF_SAMPLE_BRANCH_ANY;
 	return control_set_action(control, &action);

@@ -17,6 +17,7 @@ struct plan {
 	struct action action;
 	bool samplers_named;		/* by -s */
 	uint64_t samplers_added;	/* by -g, -b and similar options */
+	bool frame_pointers;		/* ustack does without tables */
 	bool all_cpus;
 	struct cpus cpus;
 	const char *period;

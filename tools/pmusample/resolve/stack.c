@@ -3,6 +3,7 @@
 
 #include "format/names.h"
 #include "resolve/stack.h"
+#include "resolve/verdict.h"
 #include "unwind/unwind.h"
 
 enum link_use { LINK_IGNORE, LINK_INSERT, LINK_REPLACE, LINK_INSERT_SAVED };
@@ -109,7 +110,7 @@ static const struct unwind_rule *find_rule(struct resolver *resolver, const stru
 					   struct location *location)
 {
 	if (location->image && location->image->identity.kind == TRAILER_JIT)
-		return unwind_frame_pointer_rule(unwind);
+		return unwind_generated_rule(unwind);
 	return symbols_rule(&resolver->symbols, location);
 }
 
@@ -150,6 +151,14 @@ static struct trace_walk user_walk(struct resolver *resolver, struct trace_sampl
 	return follow_frames(resolver, sample, ustack, false);
 }
 
+/* The module's tables and a copy's rules both know a root when they meet one. */
+static bool is_verified(const struct trace_sample *sample)
+{
+	if (sample->sections.stackcopy)
+		return sample->ustack.end != TRACE_STACK_NO_CFI && sample->ustack.count > 1;
+	return sample->action->record.flags & PMUSAMPLE_ACTION_TABLES;
+}
+
 void stack_build(struct resolver *resolver, struct trace_sample *sample, bool swap)
 {
 	const struct pmusample_sample_record *record = &sample->record;
@@ -161,6 +170,10 @@ void stack_build(struct resolver *resolver, struct trace_sample *sample, bool sw
 		add_address(resolver, sample, record->ip, true, false);
 	sample->kstack = follow_frames(resolver, sample, sample->sections.kstack, true);
 	sample->ustack = user_walk(resolver, sample, swap);
+	if (sample->ustack.count && !is_verified(sample))
+		verdict_give(resolver, sample,
+			     resolver_find(resolver, sample->addresses[sample->frame_count - 1], false,
+					   sample->ustack.count > 1));
 	if (sample->frame_count)
 		return;
 	add_address(resolver, sample, has_ip ? record->ip : 0, kernel, false);

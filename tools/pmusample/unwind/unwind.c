@@ -10,6 +10,8 @@
 /* Above these bits, an arm64 return address holds its signature. */
 #define ARM64_ADDRESS_MASK	((1ULL << 48) - 1)
 
+#define MAX_JIT_FRAME		(1 << 20)
+
 /* If a value is unavailable, @missing is the reason, which may become the walk's end. */
 struct operand {
 	uint64_t value;
@@ -207,13 +209,25 @@ bool unwind_step(struct unwind *unwind, const struct unwind_rule *rule)
 }
 
 /* x86-64 only: elsewhere a frame record does not give the caller's stack pointer. */
-const struct unwind_rule *unwind_frame_pointer_rule(const struct unwind *unwind)
+const struct unwind_rule *unwind_generated_rule(const struct unwind *unwind)
 {
 	static const struct unwind_rule x86_64 = { UNWIND_SAVED, 6, {
 		{ UNWIND_REGISTER, PMUSAMPLE_X86_BP, 16 }, { UNWIND_SET_CFA },
 		{ UNWIND_REGISTER, PMUSAMPLE_X86_BP, 8 }, { UNWIND_RESTORE, UNWIND_RETURN },
 		{ UNWIND_REGISTER, PMUSAMPLE_X86_BP, 0 }, { UNWIND_RESTORE, PMUSAMPLE_X86_BP },
 	} };
+	/* A trampoline that only aligns the stack and calls, as Python's for perf does. */
+	static const struct unwind_rule frameless = { UNWIND_SAVED, 4, {
+		{ UNWIND_REGISTER, PMUSAMPLE_X86_SP, 16 }, { UNWIND_SET_CFA },
+		{ UNWIND_REGISTER, PMUSAMPLE_X86_SP, 8 }, { UNWIND_RESTORE, UNWIND_RETURN },
+	} };
+	uint64_t fp = unwind->registers.values[PMUSAMPLE_X86_BP];
+	struct operand caller = load(unwind, (struct operand){ fp + 8 });
 
-	return unwind->machine == EM_X86_64 && unwind->word_size == 8 ? &x86_64 : NULL;
+	if (unwind->machine != EM_X86_64 || unwind->word_size != 8)
+		return NULL;
+	if (unwind->returns && (fp - unwind->registers.values[unwind->sp] > MAX_JIT_FRAME ||
+				(!caller.missing && (!caller.value || caller.value >> 56))))
+		return &frameless;
+	return &x86_64;
 }

@@ -31,7 +31,7 @@ bool unwind_begin(struct unwind *unwind, const struct pmusample_stackcopy_sectio
 		  unsigned int machine, bool swap);
 /* Go to the caller, by @rule, which may be NULL. False at the end. */
 bool unwind_step(struct unwind *unwind, const struct unwind_rule *rule);
-/* The rule for code that is known to keep a frame pointer, or NULL if that is not enough. */
-const struct unwind_rule *unwind_frame_pointer_rule(const struct unwind *unwind);
+/* The rule for the generated code that the walk stands in, or NULL if none can be assumed. */
+const struct unwind_rule *unwind_generated_rule(const struct unwind *unwind);
 
 #endif

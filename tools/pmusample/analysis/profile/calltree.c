@@ -130,6 +130,8 @@ static void add_stack(struct calltree *tree, const struct profile *profile,
 
 		node = step(tree, node, entry, keep_name(tree, name), kind_of(entry, false));
 	}
+	if (entry->rootless)
+		node = step(tree, node, entry, keep_name(tree, "[cut]"), CALLTREE_GROUP);
 	follow(tree, node, entry, (int)entry->stack->count - 1, -1);
 }
 

@@ -29,7 +29,7 @@ struct calltree;
 /*
  * Whole stacks of @triggers, which has a bit for each id. They start with the
  * thread's name if the profile has that column, and for wall go on with
- * "[running]", "[runnable]" or "[blocked]".
+ * "[running]", "[runnable]" or "[blocked]". One that lacks its root goes on with "[cut]".
  */
 struct calltree *calltree_of_stacks(const struct profile *profile, uint32_t triggers);
 /* What the function with this label calls, from its outermost frame inward. */

@@ -9,7 +9,8 @@ const char *const activity_names[ACTIVITIES] = { "running", "runnable", "blocked
 
 static const unsigned int cut_ends[CUT_OTHER] = {
 	PMUSAMPLE_STACK_DEPTH, PMUSAMPLE_STACK_FAULT, PMUSAMPLE_STACK_BAD_FRAME,
-	TRACE_STACK_COPY, TRACE_STACK_NO_CFI
+	TRACE_STACK_COPY, TRACE_STACK_NO_CFI, TRACE_STACK_NO_ROOT, PMUSAMPLE_STACK_NO_TABLE,
+	PMUSAMPLE_STACK_UNVERIFIED,
 };
 
 const char *cut_name(enum cut cut)
@@ -35,7 +36,7 @@ static gboolean entry_equal(gconstpointer left, gconstpointer right)
 	const struct profile_entry *a = left, *b = right;
 
 	return a->stack == b->stack && a->trigger == b->trigger && a->activity == b->activity &&
-	       cells_equal(a->cells, b->cells, a->cell_count);
+	       a->rootless == b->rootless && cells_equal(a->cells, b->cells, a->cell_count);
 }
 
 static void entry_free(gpointer data)
@@ -91,6 +92,8 @@ static void aim_probe(struct profile *profile, const struct trace_sample *sample
 	struct profile_entry *probe = profile->probe;
 
 	probe->stack = profile->stacks ? trace_reader_stack(profile->reader) : NULL;
+	probe->rootless = profile->stacks && sample->ustack.end &&
+			  sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED;
 	probe->trigger = sample->record.trigger;
 	probe->activity = sample->record.state == TRACE_STATE_IDLE ?
 			  ACTIVITY_IDLE : MIN(sample->record.state, ACTIVITY_BLOCKED);

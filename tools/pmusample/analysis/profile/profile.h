@@ -15,7 +15,10 @@ enum activity { ACTIVITY_RUNNING, ACTIVITY_RUNNABLE, ACTIVITY_BLOCKED, ACTIVITY_
 extern const char *const activity_names[ACTIVITIES];
 
 /* Why a stack was cut. The last is for reasons that this version does not know. */
-enum cut { CUT_DEPTH, CUT_FAULT, CUT_BAD_FRAME, CUT_COPY, CUT_NO_CFI, CUT_OTHER, CUTS };
+enum cut {
+	CUT_DEPTH, CUT_FAULT, CUT_BAD_FRAME, CUT_COPY, CUT_NO_CFI, CUT_NO_ROOT, CUT_NO_TABLE,
+	CUT_UNVERIFIED, CUT_OTHER, CUTS
+};
 
 const char *cut_name(enum cut cut);
 
@@ -27,6 +30,7 @@ struct profile_entry {
 	const struct trace_stack *stack;	/* NULL in a profile without stacks */
 	uint8_t trigger;
 	uint8_t activity;
+	bool rootless;				/* its stack lacks its outer frames */
 	uint8_t cell_count;
 	struct cell cells[];			/* by column; those of frames are empty */
 };

@@ -57,7 +57,8 @@ int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
 	if (err)
 		return err;
 	feed->options.recording = true;
-	feed->options.spool = live_start(feed->control.device, feed->options.lines, warn);
+	feed->options.spool = live_start(feed->control.device, feed->options.lines ? LIVE_LINES : LIVE_NAMES,
+					 NULL, warn);
 	feed->began = monotonic_now();
 	feed->heading = g_string_new("pmusample top: collecting samples");
 	for (unsigned int page = 0; page < PAGES; page++)

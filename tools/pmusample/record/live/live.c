@@ -11,11 +11,14 @@
 
 static struct spool *spool;
 static pid_t service;
+static warn_fn *warning;
 
 void live_stop(void)
 {
 	if (!spool)
 		return;
+	if (spool->tables_overflowed)
+		warn_format(warning, "the module had no memory for some unwind tables, so their stacks are cut");
 	/* The service removes the spool, so that this happens even if we are killed. */
 	shutdown(spool->doorbell, SHUT_RDWR);
 	if (service < 0 || !child_wait(service, PATIENCE))
@@ -34,10 +37,10 @@ bool live_is_starting(void)
 {
 	if (spool && !spool->asked)
 		spool_ring(spool);
-	return spool && !spool->answered;
+	return spool && (!spool->answered || spool->tables_left);
 }
 
-static int start(int offers, bool lines)
+static int start(int offers, enum live_needs needs, const char *command)
 {
 	int ends[2];
 
@@ -52,7 +55,7 @@ static int start(int offers, bool lines)
 	spool->doorbell = ends[0];
 	service = child_fork("pmusample-files", (int[]){ offers, ends[1], spool->folder }, 3);
 	if (!service)
-		service_run(spool, offers, ends[1], lines);
+		service_run(spool, offers, ends[1], needs, command);
 	close(ends[1]);
 	if (service > 0)
 		return 0;
@@ -60,19 +63,28 @@ static int start(int offers, bool lines)
 	return error_set(EAGAIN, "no process could be started for it");
 }
 
-struct spool *live_start(int device, bool lines, warn_fn *warn)
+struct spool *live_start(int device, enum live_needs needs, const char *command, warn_fn *warn)
 {
 	int offers = ioctl(device, PMUSAMPLE_IOC_OFFERS);
 	static bool stops_at_exit;
 
+	warning = warn;
 	/* A session that has been reset has no programs to follow. */
 	if (offers < 0 && errno == ESRCH)
 		return NULL;
-	if (offers < 0 ? error_set(errno, "%s: %m", PMUSAMPLE_DEVICE) : start(offers, lines))
-		warn_format(warn, "programs that end early may get no names: %s", error_text());
+	if (offers < 0 ? error_set(errno, "%s: %m", PMUSAMPLE_DEVICE) : start(offers, needs, command))
+		warn_format(warn, "stacks may be cut, and programs that end early may get no names: %s", error_text());
 	if (offers >= 0)
 		close(offers);
 	if (!stops_at_exit)
 		stops_at_exit = !atexit(live_stop);
 	return spool;
+}
+
+void live_load_tables(int device, warn_fn *warn)
+{
+	live_start(device, LIVE_TABLES, NULL, warn);
+	for (int step = 0; step < LONG_PATIENCE && live_is_starting(); step++)
+		child_sleep_a_step();
+	live_stop();
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include <unistd.h>
 
 #include "record/live/service.h"
-#include "symbols/worker.h"
+#include "record/live/tables.h"
 #include "symbols/worker/child.h"
 
 #define WORKERS		8
@@ -32,6 +33,7 @@ struct service {
 	struct job_setup setup;
 	int offers, doorbell;
 	struct taker takers[WORKERS];
+	struct tables tables;
 	pid_t follower;
 	int to_follower;
 };
@@ -40,6 +42,7 @@ static noreturn void leave(struct service *service)
 {
 	for (size_t i = 0; i < WORKERS; i++)
 		worker_stop(&service->takers[i].worker);
+	tables_stop(&service->tables);
 	if (service->follower > 0)
 		child_kill(service->follower);
 	spool_remove(service->setup.options.spool);
@@ -106,6 +109,7 @@ static void attend(struct service *service, struct taker *taker)
 	else
 		leave_if_told(service);
 	forward_jits(service);
+	tables_attend(&service->tables, false);
 	taker->stuck = result < 0;
 	service->setup.options.spool->progress += !taker->worker.idle_polls;
 }
@@ -171,30 +175,42 @@ static void take_offers(struct service *service)
 			forward(service, &offer);
 		else
 			take(service, &offer);
+		if (offer.flags & PMUSAMPLE_OFFER_NEEDS_TABLE && !is_jit_dump(offer.path))
+			tables_add(&service->tables, &offer);
+		tables_attend(&service->tables, false);
 		service->setup.options.spool->progress++;
 		leave_if_told(service);
 	}
 }
 
-noreturn void service_run(struct spool *spool, int offers, int doorbell, bool lines)
+noreturn void service_run(struct spool *spool, int offers, int doorbell, enum live_needs needs,
+			  const char *command)
 {
 	static struct service service;
 
-	service.setup = (struct job_setup){ { .lines = lines, .spool = spool }, .same_boot = true };
+	service.setup = (struct job_setup){ { .lines = needs == LIVE_LINES, .spool = spool }, .same_boot = true };
 	/* A SIGKILL for the recorder's process group must leave us to remove the spool. */
 	setpgid(0, 0);
 	service.offers = offers;
 	service.doorbell = doorbell;
 	for (size_t i = 0; i < WORKERS; i++)
 		service.takers[i].worker = (struct worker){ &service.setup, offers };
-	start_follower(&service);
+	service.tables = (struct tables){ &service.setup, offers };
+	/* An empty request fails in another way if the run walks by tables. */
+	if (ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){}) && errno != ENODEV) {
+		tables_add(&service.tables, NULL);
+		if (command)
+			tables_foresee(&service.tables, command);
+	}
+	if (needs != LIVE_TABLES)
+		start_follower(&service);
 	for (;;) {
 		struct pollfd events[] = { { offers, POLLIN }, { doorbell, POLLIN } };
 		struct pmusample_offer request = { .flags = OFFER_CATCH_UP };
 		bool rung;
 		char byte;
 
-		poll(events, ARRAY_SIZE(events), -1);
+		poll(events, ARRAY_SIZE(events), tables_attend(&service.tables, true) ? 0 : -1);
 		leave_if_told(&service);
 		rung = recv(doorbell, &byte, sizeof(byte), MSG_DONTWAIT) > 0;
 		request.serial = spool->asked;

@@ -82,12 +82,44 @@ static Elf_Data *find_by_segment(Elf *elf, size_t word_size, uint64_t *address)
 	return NULL;
 }
 
-static void add_functions(struct elf_file *file, const struct frames *frames, struct ranges *bounds)
+struct common {
+	Dwarf_CIE cie;
+	unsigned int encoding;
+	bool read;
+};
+
+static const struct common *common_at(struct elf_file *file, const struct frames *frames,
+				      struct table *known, Dwarf_Off offset, size_t word_size)
+{
+	struct common *common = table_obtain(known, &file->pool, &offset, sizeof(offset), sizeof(*common));
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+
+	if (common->read)
+		return common;
+	*common = (struct common){ .encoding = DW_EH_PE_omit, .read = true };
+	if (!dwarf_next_cfi(frames->ident, frames->data, frames->is_eh, offset, &next, &entry) &&
+	    dwarf_cfi_cie_p(&entry))
+		*common = (struct common){ entry.cie, encoding_of(&entry.cie, word_size), true };
+	return common;
+}
+
+/* Past an FDE's own augmentation data, which is never so long that its size takes two bytes. */
+static const uint8_t *instructions_of(const struct cursor *cursor, const Dwarf_CIE *cie)
+{
+	if (*cie->augmentation != 'z' || cursor->next == cursor->end)
+		return cursor->next;
+	return *cursor->next < cursor->end - cursor->next ? cursor->next + 1 + *cursor->next : cursor->end;
+}
+
+static void visit_functions(struct elf_file *file, const struct frames *frames, described_fn *visit,
+			    void *data)
 {
 	size_t word_size = frames->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	Dwarf_Off offset = 0, next, cie_offset = (Dwarf_Off)-1, after_cie;
-	unsigned int encoding = DW_EH_PE_omit;
-	Dwarf_CFI_Entry entry, cie;
+	Dwarf_Off offset = 0, next, cie_offset = 0;
+	const struct common *common = NULL;
+	struct table known = {};
+	Dwarf_CFI_Entry entry;
 
 	for (; !dwarf_next_cfi(frames->ident, frames->data, frames->is_eh, offset, &next, &entry) &&
 	       next > offset; offset = next) {
@@ -96,24 +128,25 @@ static void add_functions(struct elf_file *file, const struct frames *frames, st
 
 		if (dwarf_cfi_cie_p(&entry))
 			continue;
-		if (entry.fde.CIE_pointer != cie_offset) {
+		if (!common || entry.fde.CIE_pointer != cie_offset) {
 			cie_offset = entry.fde.CIE_pointer;
-			encoding = !dwarf_next_cfi(frames->ident, frames->data, frames->is_eh, cie_offset,
-						   &after_cie, &cie) && dwarf_cfi_cie_p(&cie) ?
-				   encoding_of(&cie.cie, word_size) : DW_EH_PE_omit;
+			common = common_at(file, frames, &known, cie_offset, word_size);
 		}
 		cursor = (struct cursor){
 			entry.fde.start, entry.fde.end,
 			frames->address + (entry.fde.start - (const uint8_t *)frames->data->d_buf), word_size };
-		if (read_encoded(&cursor, encoding, &address) &&
-		    read_encoded(&cursor, encoding & 0x0f, &size) && size &&
+		if (cursor.next <= cursor.end && read_encoded(&cursor, common->encoding, &address) &&
+		    read_encoded(&cursor, common->encoding & 0x0f, &size) && size &&
 		    elf_file_position(file, address, &position))
-			ranges_add(bounds, &(struct range){ position, position + size, .value = address });
+			visit(data, &(struct range){ position, position + size, .value = address },
+			      &(struct cfi_program){ &common->cie, instructions_of(&cursor, &common->cie),
+						     cursor.end });
 	}
+	table_free(&known);
 }
 
 /* libdw has read both sections already, so the file need not be open. */
-void elf_file_bounds(struct elf_file *file, struct ranges *bounds)
+void elf_for_each_described(struct elf_file *file, described_fn *visit, void *data)
 {
 	static const char *const names[] = { ".eh_frame", ".debug_frame" };
 	Elf *elf = file->handles[ROLE_MAIN].elf;
@@ -123,15 +156,28 @@ void elf_file_bounds(struct elf_file *file, struct ranges *bounds)
 	for (size_t i = 0; i < ARRAY_SIZE(names) && frames.ident[EI_DATA] == ELFDATA2LSB; i++) {
 		Elf_Scn *section = elf_find_section(elf, SHT_NULL, names[i]);
 
-		frames.data = elf_rawdata(section, NULL);
 		frames.is_eh = !i;
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED &&
+		    elf_compress(section, 0, 0) < 0)
+			continue;
+		frames.data = frames.is_eh ? elf_rawdata(section, NULL) : elf_getdata(section, NULL);
 		if (gelf_getshdr(section, &header))
 			frames.address = header.sh_addr;
 		else if (frames.is_eh && !elf_nextscn(elf, NULL))
 			frames.data = find_by_segment(elf, frames.ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
 						      &frames.address);
 		if (frames.data && frames.data->d_buf)
-			add_functions(file, &frames, bounds);
+			visit_functions(file, &frames, visit, data);
 	}
+}
+
+static void add_bounds(void *bounds, const struct range *function, const struct cfi_program *program)
+{
+	ranges_add(bounds, function);
+}
+
+void elf_file_bounds(struct elf_file *file, struct ranges *bounds)
+{
+	elf_for_each_described(file, add_bounds, bounds);
 	ranges_sort(bounds);
 }

@@ -8,6 +8,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/job.h"
+#include "unwind/cfi/rows.h"
 
 /**
  * struct elf_handle - an open ELF file; all zero if there is none
@@ -29,6 +30,12 @@ struct elf_handle {
 	bool spooled;
 };
 
+struct elf_bytes {
+	const uint8_t *data;
+	size_t size;
+	uint64_t address;
+};
+
 /**
  * struct elf_file - a traced file, and those that belong to it
  * @handles: by role
@@ -43,6 +50,7 @@ struct elf_handle {
  * @eh_frame: its unwind table
  * @dwarf: its debugging information
  * @shared_dwarf: the part that dwz has moved to a shared file
+ * @go: Go's table of functions, if it has one
  * @units: by address; the value is the offset of a DIE
  * @units_read: @units has been filled, or never will be
  * @functions: by the offset of a unit: its struct unit_functions
@@ -60,6 +68,7 @@ struct elf_file {
 	struct overloads overloads;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf, *shared_dwarf;
+	struct elf_bytes go;
 	struct ranges units;
 	bool units_read;
 	struct table functions;
@@ -71,6 +80,8 @@ struct elf_file {
 
 /* load.c */
 int elf_file_load(const struct job_setup *setup, const struct job *job, struct elf_file **result);
+/* Only as much as its unwind table needs. */
+int elf_file_open(const struct job_setup *setup, const struct job *job, struct elf_file **result);
 void elf_file_close(struct elf_file *file);
 /* @rule has room for UNWIND_MAX_OPS. */
 bool elf_file_rule(struct elf_file *file, uint64_t position, struct unwind_rule *rule);
@@ -103,8 +114,20 @@ bool elf_needs_debug(const struct job_setup *setup, Elf *elf);
 int elf_read_symbols(struct elf_file *file);
 void elf_read_go_symbols(struct elf_file *file);
 
+/* go.c: each function, if the table is recent enough to unwind by; and the rows of one. */
+typedef void go_function_fn(void *data, const struct range *function, const uint8_t *description);
+void elf_for_each_go_function(struct elf_file *file, go_function_fn *visit, void *data);
+void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
+		     const uint8_t *description);
+
+/* table.c */
+void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table);
+
 /* bounds.c: each function of the unwind table. A range's value is its address. */
 void elf_file_bounds(struct elf_file *file, struct ranges *bounds);
+/* The program's CIE lasts as long as the file. */
+typedef void described_fn(void *data, const struct range *function, const struct cfi_program *program);
+void elf_for_each_described(struct elf_file *file, described_fn *visit, void *data);
 
 /* lines.c. Returns how many levels there are, the innermost first. */
 unsigned int elf_file_lines(struct elf_file *file, uint64_t position,

@@ -13,18 +13,15 @@
 #define MAGIC_1_20	0xfffffff1
 
 /* The words of the header, from Go 1.18 on. Before, there was no TEXT. */
-enum { FUNCTION_COUNT = 1, TEXT = 3, NAMES, FUNCTIONS = 8 };
+enum { FUNCTION_COUNT = 1, TEXT = 3, NAMES, PC_TABLES = 7, FUNCTIONS };
+/* Offsets in a function's description, from Go 1.18 on. Go 1.20 has its flags one word later. */
+enum { DESCRIPTION_NAME = 4, DESCRIPTION_PCSP = 16, DESCRIPTION_FLAGS = 37 };
+enum { TOP_FRAME = 1, WRITES_SP = 2 };
 /* Words of the runtime's moduledata. */
 enum { MODULE_LOWEST_PC = 20, MODULE_TEXT = 22 };
 
-struct bytes {
-	const uint8_t *data;
-	size_t size;
-	uint64_t address;
-};
-
 /* 0 if it lies outside. */
-static uint64_t number_at(const struct bytes *bytes, uint64_t offset, size_t size)
+static uint64_t number_at(const struct elf_bytes *bytes, uint64_t offset, size_t size)
 {
 	uint64_t value = 0;
 
@@ -35,24 +32,24 @@ static uint64_t number_at(const struct bytes *bytes, uint64_t offset, size_t siz
 	return value;
 }
 
-static uint64_t word(const struct bytes *bytes, unsigned int index)
+static uint64_t word(const struct elf_bytes *bytes, unsigned int index)
 {
 	return number_at(bytes, 8ULL * index, 8);
 }
 
-static struct bytes section_bytes(Elf *elf, const char *name)
+static struct elf_bytes section_bytes(Elf *elf, const char *name)
 {
 	Elf_Scn *section = elf_find_section(elf, SHT_NULL, name);
 	Elf_Data *data = elf_rawdata(section, NULL);
 	GElf_Shdr header;
 
 	if (!data || !data->d_buf || !gelf_getshdr(section, &header))
-		return (struct bytes){};
-	return (struct bytes){ data->d_buf, data->d_size, header.sh_addr };
+		return (struct elf_bytes){};
+	return (struct elf_bytes){ data->d_buf, data->d_size, header.sh_addr };
 }
 
 /* The magic, two zeros, the least length of an instruction, and the size of a pointer. */
-static bool is_table(const struct bytes *bytes)
+static bool is_table(const struct elf_bytes *bytes)
 {
 	uint64_t magic = number_at(bytes, 0, 6), quantum = number_at(bytes, 6, 1);
 
@@ -61,24 +58,24 @@ static bool is_table(const struct bytes *bytes)
 }
 
 /* An external linker merges the table into a larger section. */
-static bool find_table(Elf *elf, struct bytes *table)
+static bool find_table(Elf *elf, struct elf_bytes *table)
 {
 	static const char *const names[] = { ".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro" };
 	size_t count = ARRAY_SIZE(names) - !elf_find_section(elf, SHT_NULL, ".go.buildinfo");
 
 	for (size_t i = 0; i < count; i++)
 		for (*table = section_bytes(elf, names[i]); table->size >= 8;
-		     *table = (struct bytes){ table->data + 8, table->size - 8, table->address + 8 })
+		     *table = (struct elf_bytes){ table->data + 8, table->size - 8, table->address + 8 })
 			if (is_table(table))
 				return true;
 	return false;
 }
 
 /* The address that the table's offsets count from, or 0. */
-static uint64_t find_text(Elf *elf, const struct bytes *table)
+static uint64_t find_text(Elf *elf, const struct elf_bytes *table)
 {
-	struct bytes relocations = section_bytes(elf, ".rela.dyn");
-	struct bytes module = section_bytes(elf, ".go.module");
+	struct elf_bytes relocations = section_bytes(elf, ".rela.dyn");
+	struct elf_bytes module = section_bytes(elf, ".go.module");
 	uint64_t first = number_at(table, word(table, FUNCTIONS), 4);
 
 	if (word(table, TEXT))
@@ -91,16 +88,17 @@ static uint64_t find_text(Elf *elf, const struct bytes *table)
 }
 
 /* Each row is a function's start and the offset of its description. A last row has only a start. */
-void elf_read_go_symbols(struct elf_file *file)
+static void visit_all(struct elf_file *file, go_function_fn *visit, void *data)
 {
 	Elf *elf = file->handles[ROLE_MAIN].elf;
 	uint64_t text = 0, names, rows;
-	struct bytes table;
+	struct elf_bytes table;
 	size_t width;
 	bool old;
 
 	if (!find_table(elf, &table))
 		return;
+	file->go = table;
 	old = number_at(&table, 0, 4) == MAGIC_1_16;
 	width = old ? 8 : 4;
 	names = word(&table, NAMES - old);
@@ -119,7 +117,81 @@ void elf_read_go_symbols(struct elf_file *file)
 		if (start < end && name < table.size && table.data[name] &&
 		    memchr(table.data + name, 0, MIN(table.size - name, MAX_NAME)) &&
 		    elf_file_position(file, text + start, &position))
-			ranges_add(&file->symbols, &(struct range){ position, position + (end - start),
-								    (const char *)table.data + name });
+			visit(data, &(struct range){ position, position + (end - start),
+						     (const char *)table.data + name },
+			      table.data + MIN(description, table.size));
+	}
+}
+
+static void add_symbol(void *symbols, const struct range *function, const uint8_t *description)
+{
+	ranges_add(symbols, function);
+}
+
+void elf_read_go_symbols(struct elf_file *file)
+{
+	visit_all(file, add_symbol, &file->symbols);
+}
+
+void elf_for_each_go_function(struct elf_file *file, go_function_fn *visit, void *data)
+{
+	if (find_table(file->handles[ROLE_MAIN].elf, &file->go) && number_at(&file->go, 0, 4) != MAGIC_1_16)
+		visit_all(file, visit, data);
+}
+
+static uint32_t read_varint(const struct elf_bytes *bytes, uint64_t *offset)
+{
+	uint32_t value = 0, byte = 0x80;
+
+	for (unsigned int shift = 0; byte & 0x80 && shift < 32; shift += 7) {
+		byte = number_at(bytes, (*offset)++, 1);
+		value |= (byte & 0x7f) << shift;
+	}
+	return value;
+}
+
+/* A frame has its caller's frame pointer at the top on x86. On arm64 it is just below the bottom. */
+static struct pmusample_rule rule_for(unsigned int machine, int32_t size)
+{
+	if (size <= 0 || size > INT32_MAX - 8)
+		return size ? (struct pmusample_rule){ .kind = PMUSAMPLE_RULE_NONE } : unwind_entry_rule(machine);
+	if (machine == EM_X86_64)
+		return (struct pmusample_rule){ .cfa = size + 8, .ra = -8, .fp = -16 };
+	return (struct pmusample_rule){ .cfa = size, .ra = -size, .fp = machine == EM_AARCH64 ? -size - 8 : 0 };
+}
+
+static bool is_named(const struct elf_bytes *go, uint64_t description, const char *name)
+{
+	uint64_t at = word(go, NAMES) + number_at(go, description + DESCRIPTION_NAME, 4);
+
+	return at < go->size && !strncmp((const char *)go->data + at, name, go->size - at);
+}
+
+/* The frame's size is a series of changes: each is by how much, and then for how much code. */
+void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
+		     const uint8_t *description)
+{
+	const struct elf_bytes *go = &file->go;
+	uint64_t at = description - go->data, changes = number_at(go, at + DESCRIPTION_PCSP, 4);
+	uint64_t flags = number_at(go, at + DESCRIPTION_FLAGS + (number_at(go, 0, 4) == MAGIC_1_20 ? 4 : 0), 1);
+	uint32_t size = UINT32_MAX;
+
+	/* mcall and morestack leave a goroutine for good. Go's own tracebacks end at a signal too. */
+	if ((flags & TOP_FRAME && !is_named(go, at, "runtime.sigtramp")) ||
+	    is_named(go, at, "runtime.mcall") || is_named(go, at, "runtime.morestack")) {
+		unwind_table_add_kind(table, start, PMUSAMPLE_RULE_ROOT);
+		return;
+	}
+	unwind_table_add(table, start, &(struct pmusample_rule){ .kind = PMUSAMPLE_RULE_NONE, .addend = 1 });
+	if (flags & WRITES_SP || !changes)
+		return;
+	changes += word(go, PC_TABLES);
+	for (uint32_t change; start < end && (change = read_varint(go, &changes));) {
+		struct pmusample_rule rule;
+
+		size += -(change & 1) ^ change >> 1;
+		rule = rule_for(file->machine, (int32_t)size);
+		unwind_table_add(table, start, &rule);
+		start += read_varint(go, &changes) * number_at(go, 6, 1);
 	}
 }

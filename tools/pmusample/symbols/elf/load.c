@@ -51,6 +51,15 @@ static void open_dwarf(const struct job_setup *setup, const struct job *job, str
 		file->units_read = true;
 }
 
+int elf_file_open(const struct job_setup *setup, const struct job *job, struct elf_file **result)
+{
+	struct elf_file *file = must(calloc(1, sizeof(*file)));
+
+	*result = file;
+	file->path = pool_copy(&file->pool, job->path, strlen(job->path));
+	return elf_locate(setup, job, &file->handles[ROLE_MAIN]) ?: read_headers(file, NULL);
+}
+
 int elf_file_load(const struct job_setup *setup, const struct job *job, struct elf_file **result)
 {
 	struct elf_file *file = must(calloc(1, sizeof(*file)));

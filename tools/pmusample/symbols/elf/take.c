@@ -49,11 +49,12 @@ static bool is_among(const char *name, const char *const *names)
 	return *names;
 }
 
-static bool is_needed(const GElf_Shdr *header, const char *name, bool lines, bool stripped_go)
+static bool is_needed(const GElf_Shdr *header, const char *name, bool lines, bool is_go)
 {
 	static const char *const always[] = {
 		".eh_frame", ".eh_frame_hdr", ".debug_frame", ".rela.plt", ".gnu_debuglink",
-		".gnu_debugaltlink", ".gnu_debugdata", NULL
+		".gnu_debugaltlink", ".gnu_debugdata", ".plt", ".plt.got", ".plt.sec", ".iplt", ".init",
+		".fini", NULL
 	};
 	static const char *const of_go[] = {
 		".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro", ".rela.dyn", ".go.module", NULL
@@ -69,16 +70,15 @@ static bool is_needed(const GElf_Shdr *header, const char *name, bool lines, boo
 	case SHT_GNU_versym:
 		return true;
 	}
-	return is_among(name, always) || (stripped_go && is_among(name, of_go)) ||
+	return is_among(name, always) || (is_go && is_among(name, of_go)) ||
 	       (lines && !strncmp(name, ".debug_", strlen(".debug_")));
 }
 
 static void copy_sections(struct copy *copy, bool lines)
 {
 	Elf *elf = copy->from->elf;
-	bool stripped_go = !elf_find_section(elf, SHT_SYMTAB, NULL) &&
-			   (elf_find_section(elf, SHT_NULL, ".go.buildinfo") ||
-			    elf_find_section(elf, SHT_NULL, ".gopclntab"));
+	bool is_go = elf_find_section(elf, SHT_NULL, ".go.buildinfo") ||
+		     elf_find_section(elf, SHT_NULL, ".gopclntab");
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;
@@ -87,7 +87,7 @@ static void copy_sections(struct copy *copy, bool lines)
 		return;
 	while ((section = elf_nextscn(elf, section)))
 		if (gelf_getshdr(section, &header) &&
-		    is_needed(&header, elf_strptr(elf, names, header.sh_name) ?: "", lines, stripped_go))
+		    is_needed(&header, elf_strptr(elf, names, header.sh_name) ?: "", lines, is_go))
 			copy_range(copy, header.sh_offset, header.sh_size);
 }
 

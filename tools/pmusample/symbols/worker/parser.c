@@ -99,6 +99,26 @@ static int do_elf_job(struct parser *parser, const struct job *job, FILE *out)
 	return 0;
 }
 
+static int put_table(const struct parser *parser, const struct job *job, FILE *out)
+{
+	struct unwind_table table = {};
+	struct elf_file *file;
+	int err = elf_file_open(parser->setup, job, &file);
+	size_t size;
+
+	if (!err)
+		elf_file_table(file, job->identity.kind == TRAILER_VDSO, &table);
+	elf_file_close(file);
+	if (err)
+		return err;
+	size = unwind_table_size(&table);
+	fwrite(&(struct fact){ FACT_TABLE, size + 8 - size % 8 }, sizeof(struct fact), 1, out);
+	unwind_table_write(&table, out);
+	fwrite(&(uint64_t){ 0 }, 8 - size % 8, 1, out);
+	unwind_table_free(&table);
+	return 0;
+}
+
 static int do_job(struct parser *parser, const struct job *job, FILE *out)
 {
 	const struct itimerval limit = {
@@ -107,6 +127,8 @@ static int do_job(struct parser *parser, const struct job *job, FILE *out)
 	setitimer(ITIMER_PROF, &limit, NULL);
 	if (job->kind == JOB_TAKE)
 		return elf_file_take(parser->setup, job);
+	if (job->kind == JOB_TABLE)
+		return put_table(parser, job, out);
 	return job->kind == JOB_JIT ? journal_read(out, job) : do_elf_job(parser, job, out);
 }
 

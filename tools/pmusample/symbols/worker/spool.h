@@ -27,6 +27,8 @@
  * @progress: counts the service's work
  * @followed_until: up to this time, the journals have all that their JITs wrote
  * @overflowed: some file has not been copied, for lack of room
+ * @tables_left: how many unwind tables the service has yet to load
+ * @tables_overflowed: the module has had no memory for one
  * @hung: by a hash of its number, a device that did not answer, and until when to leave it alone
  * @path: of @folder
  */
@@ -37,6 +39,8 @@ struct spool {
 	_Atomic int64_t used;
 	_Atomic uint64_t asked, answered, progress, followed_until;
 	atomic_bool overflowed;
+	atomic_uint tables_left;
+	atomic_bool tables_overflowed;
 	struct {
 		_Atomic uint64_t device, until;
 	} hung[61];

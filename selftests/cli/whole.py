@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""With no option, user stacks are whole, and are called so only if they are."""
+
+import json
+import os
+import re
+import shutil
+import struct
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+from clitest import defer, equal, main, pmusample, run, spawn, test, wait_for, workload
+from naming import TRACE, end, names, record, samples, server, work
+
+TRICKY = workload("tricky")
+USER = ("-e", "cpu-clock:u", "-c", "2ms")
+SAMPLE, USTACK, STACKCOPY = 5, 4, 12
+HAS_LINK = 2
+
+
+def folded(path=TRACE):
+    lines = pmusample("export", "-i", path, "-f", "folded", "--weight", "samples").stdout
+    return {stack: int(count) for stack, count in re.findall(r"^[^;]*;(.*) (\d+)$", lines, re.M)}
+
+
+def sections(path=TRACE):
+    """For each sample, its sections' bytes by type."""
+    data, at = Path(path).read_bytes(), 0
+    while at < len(data):
+        length, kind = struct.unpack_from("=IH", data, at)
+        found, inner = {}, at + 48
+        while kind == SAMPLE and inner < at + length:
+            section, size = struct.unpack_from("=BxH", data, inner)
+            found[section] = data[inner:inner + size]
+            inner += size
+        if kind == SAMPLE:
+            yield found
+        at += length
+
+
+@test
+def hard_stacks_reach_their_root():
+    pmusample("record", *USER, TRICKY)
+    stacks = [stack for stack in folded() if stack.endswith(";leaf")]
+    start = "(_start;)?__libc_start_main;[^;]*;main;"
+    signal = "take_signal;interrupted;[^;]*;handler"
+    expected = [start + signal, start + "on_other_stack;" + signal, start + "untouched",
+                start + "realigned", start + "(deep;){400}deep",
+                start + r"generated;\[anon\]", r"(?!\[cut)[^;]*;[^;]*;thread"]
+    patterns = [next((pattern for pattern in expected if re.fullmatch(pattern + ";leaf", stack)),
+                     stack) for stack in stacks]
+    equal(set(patterns) ^ set(expected), set())
+    assert not any(STACKCOPY in found for found in sections())
+
+
+@test
+def stock_programs_agree_with_libdw_from_their_first_sample():
+    pmusample("record", *USER, "-s", "ustack,stackcopy", "--stackcopy-size", "32K", "-m", "16M",
+              "sh", "-c", "xz -c /usr/bin/dash | wc; python3 -Sc 'sum(range(200000))'")
+    tally = Counter()
+    for sample, found in zip(samples(), sections(), strict=True):
+        verdict, valid, count = struct.unpack_from("=xB2xHH", found[USTACK])
+        ours = struct.unpack_from(f"={count}Q", found[USTACK], 8)
+        theirs = tuple(int(frame["addr"], 16) for frame in sample["ustack"])
+        tally["whole" if verdict == 0 else "cut"] += 1
+        if verdict == 0 and sample["ustack_end"] == "end" and not valid & HAS_LINK:
+            tally["compared"] += 1
+            equal(ours, theirs)
+    print(f"# {tally}")
+    assert tally["compared"] >= 30 and tally["cut"] <= 2 + tally["whole"] / 50, tally
+
+
+@test
+def a_stuck_thread_has_its_callers():
+    stuck = spawn(TRICKY, "stuck", stdout=subprocess.PIPE)
+    stuck.stdout.read(1)
+    wait_for(lambda: Path(f"/proc/{stuck.pid}/stat").read_text().split()[2] == "S")
+    pmusample("record", "-e", "wall", "-p", stuck.pid, "-d", 0.2)
+    equal({(sample["ustack_end"], "main" in names(sample) and "stuck" in names(sample))
+           for sample in samples()}, {("end", True)})
+
+
+@test
+def a_flight_recorder_has_the_programs_of_its_start():
+    running = server(workload("named-nofp"))
+    defer(pmusample, "reset", "-S", "box")
+    pmusample("action", 1, "-S", "box", "-s", "ustack", "-p", running.pid)
+    pmusample("trigger", "cpu-clock:u", "-c", "1ms", "-S", "box", "--action", 1)
+    pmusample("start", "-S", "box", "--flight")
+    work(running)
+    pmusample("dump", "-S", "box", "-o", TRACE)
+    end(running)
+    equal({(sample["ustack_end"], *names(sample)[:2]) for sample in samples()
+           if sample["sym"] == "alpha"}, {("end", "alpha", "main")})
+
+
+@test
+def a_file_with_no_table_is_never_called_whole():
+    data = Path(workload("named-alpha")).read_bytes().replace(b".eh_frame\0", b".no_frame\0")
+    Path(shutil.copy(workload("named-alpha"), "app")).write_bytes(data)
+    found = [sample for sample in record("./app", "spin", 60) if sample["sym"] == "alpha"]
+    ends = {sample["ustack_end"] for sample in found}
+    assert found and ends <= {"unverified", "no_table"}, ends
+
+
+@test
+def a_walk_by_frame_pointers_is_whole_only_at_a_root():
+    def verdicts(program):
+        found = record("--call-graph", "fp", workload(program), "spin", 60)
+        return Counter((sample["ustack_end"] == "end", "main" in names(sample))
+                       for sample in found if sample["sym"] == "alpha")
+
+    equal(verdicts("named-alpha").most_common(1)[0][0], (True, True))
+    if os.uname().machine == "x86_64":
+        equal(set(verdicts("named-nofp")), {(False, False)})
+        assert all(stack.startswith("[cut];") for stack in folded() if stack.endswith("alpha"))
+
+
+@test
+def tables_need_no_privilege_but_the_profilers():
+    shutil.copy(workload("named-nofp"), "app")
+    run("setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace", "pmusample", "record",
+        *USER, "./app", "spin", 60)
+    table, = json.loads(pmusample("report", "--json").stdout)["tables"]
+    assert table["stacks"] >= 10 and table["cut_stacks"] <= 1, table
+
+
+main()

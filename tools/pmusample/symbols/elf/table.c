@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A file's unwind table for the module: every piece of its code that can be described, in order. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "symbols/elf/file.h"
+
+/* Entry code that has no description is no longer than this, in a program and in the loader. */
+#define PROGRAM_ENTRY	32
+#define LOADER_ENTRY	128
+/* The vDSO's signal trampoline, with the instruction before it. */
+#define TRAMPOLINE_SIZE	16
+
+/* Of two that start together, the earlier kind counts. */
+enum piece_kind { TRAMPOLINE, PLT, PLT_WITH_HEADER, INIT, GO, DESCRIBED, ENTRY };
+
+/* @code is a stub's bytes, a Go function's description, or else the FDE's instructions. */
+struct piece {
+	uint64_t start, end;
+	enum piece_kind kind;
+	const uint8_t *code, *code_end;
+	const Dwarf_CIE *cie;
+};
+
+struct pieces {
+	struct elf_file *file;
+	struct piece *items;
+	size_t count;
+};
+
+static int compare(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+
+	return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (int)a->kind - (int)b->kind;
+}
+
+static void add(struct pieces *pieces, struct piece piece)
+{
+	if (piece.start >= piece.end)
+		return;
+	pieces->items = array_extend(pieces->items, pieces->count, sizeof(piece));
+	pieces->items[pieces->count++] = piece;
+}
+
+static void add_described(void *pieces, const struct range *function, const struct cfi_program *program)
+{
+	add(pieces, (struct piece){ function->start, function->end, DESCRIBED, program->code,
+				    program->code_end, program->cie });
+}
+
+static void add_go(void *pieces, const struct range *function, const uint8_t *description)
+{
+	add(pieces, (struct piece){ function->start, function->end, GO, description });
+}
+
+static void add_stubs(struct pieces *pieces)
+{
+	static const struct {
+		const char *name;
+		enum piece_kind kind;
+	} sections[] = {
+		{ ".plt", PLT_WITH_HEADER }, { ".plt.got", PLT }, { ".plt.sec", PLT }, { ".iplt", PLT },
+		{ ".init", INIT }, { ".fini", INIT },
+	};
+	struct elf_file *file = pieces->file;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections) && file->machine != EM_PPC64; i++) {
+		Elf_Scn *section = elf_find_section(file->handles[ROLE_MAIN].elf, SHT_PROGBITS,
+						    sections[i].name);
+		Elf_Data *data = elf_rawdata(section, NULL);
+		GElf_Shdr header;
+		uint64_t start;
+
+		if (data && data->d_buf && gelf_getshdr(section, &header) &&
+		    elf_file_position(file, header.sh_addr, &start))
+			add(pieces, (struct piece){ start, start + data->d_size, sections[i].kind, data->d_buf });
+	}
+}
+
+/* A library's header can name any of its code as the entry, but nothing starts there. */
+static void add_entry(struct pieces *pieces, const GElf_Ehdr *header)
+{
+	struct elf_file *file = pieces->file;
+	const char *name = strrchr(file->path, '/') ?: "";
+	bool is_loader = !strncmp(name, "/ld-", 4) || !strncmp(name, "/ld64.", 6);
+	bool starts = is_loader || header->e_type == ET_EXEC;
+	GElf_Phdr segment;
+	uint64_t start;
+
+	for (int i = 0; gelf_getphdr(file->handles[ROLE_MAIN].elf, i, &segment); i++)
+		starts |= segment.p_type == PT_INTERP;
+	if (starts && elf_file_position(file, header->e_entry, &start))
+		add(pieces, (struct piece){ start, start + (is_loader ? LOADER_ENTRY : PROGRAM_ENTRY), ENTRY });
+}
+
+static void add_trampoline(struct pieces *pieces)
+{
+	struct ranges *symbols = &pieces->file->symbols;
+
+	elf_read_symbols(pieces->file);
+	for (const struct range *symbol = symbols->items; symbol < symbols->items + symbols->count; symbol++)
+		if (!strcmp(symbol->name, "__kernel_rt_sigreturn"))
+			add(pieces, (struct piece){ symbol->start - 4, symbol->start - 4 + TRAMPOLINE_SIZE,
+						    TRAMPOLINE });
+}
+
+static void add_rows(struct unwind_table *table, struct elf_file *file, const struct piece *piece)
+{
+	if (piece->kind == DESCRIBED)
+		cfi_add_rows(table, file->machine, piece->start, piece->end,
+			     &(struct cfi_program){ piece->cie, piece->code, piece->code_end });
+	else if (piece->kind == GO)
+		elf_add_go_rows(file, table, piece->start, piece->end, piece->code);
+	else if (piece->kind == INIT)
+		stubs_add_init(table, file->machine, piece->start, piece->end, piece->code);
+	else if (piece->kind == PLT || piece->kind == PLT_WITH_HEADER)
+		stubs_add_plt(table, file->machine, piece->start, piece->end, piece->code,
+			      piece->kind == PLT_WITH_HEADER);
+	else
+		unwind_table_add_kind(table, piece->start,
+				      piece->kind == ENTRY ? PMUSAMPLE_RULE_ROOT : PMUSAMPLE_RULE_SIGNAL);
+}
+
+void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table)
+{
+	/* The kernel builds arm64's vDSO with frame pointers, and leaves its tables out. */
+	enum pmusample_rule_kind between = is_vdso && file->machine == EM_AARCH64 ? PMUSAMPLE_RULE_FRAME :
+										    PMUSAMPLE_RULE_NONE;
+	struct pieces pieces = { file };
+	uint64_t covered = 0;
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(file->handles[ROLE_MAIN].elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    (file->machine != EM_X86_64 && file->machine != EM_AARCH64 && file->machine != EM_PPC64))
+		return;
+	add_stubs(&pieces);
+	add_entry(&pieces, &header);
+	elf_for_each_described(file, add_described, &pieces);
+	elf_for_each_go_function(file, add_go, &pieces);
+	if (is_vdso)
+		add_trampoline(&pieces);
+	if (pieces.count)
+		qsort(pieces.items, pieces.count, sizeof(*pieces.items), compare);
+
+	unwind_table_add_kind(table, 0, between);
+	for (struct piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+		if (piece->start < covered)
+			continue;
+		/* Not every entry's description says that it has no caller. */
+		if (piece->kind == DESCRIBED && piece + 1 < pieces.items + pieces.count &&
+		    piece[1].kind == ENTRY && piece[1].start == piece->start)
+			piece->kind = ENTRY;
+		else if (piece->kind == ENTRY && piece + 1 < pieces.items + pieces.count)
+			piece->end = MIN(piece->end, piece[1].start);
+		add_rows(table, file, piece);
+		unwind_table_add_kind(table, piece->end, between);
+		covered = piece->end;
+	}
+	free(pieces.items);
+}
