@@ -5,8 +5,12 @@ CC := $(CROSS_COMPILE)gcc
 CFLAGS := -O2 -g -Wall -Wextra $(if $(WERROR),-Werror) -D_GNU_SOURCE \
 	  -fno-omit-frame-pointer -fno-optimize-sibling-calls
 
+all: $(O)/workload $(O)/workload-nofp
+
+$(O)/workload-nofp: CFLAGS += -fomit-frame-pointer
+
 # Static, so that a run touches no file but its own.
-$(O)/workload: workload.c
+$(O)/workload $(O)/workload-nofp: workload.c
 	@mkdir -p $(O)
 	$(CC) $(CFLAGS) -static -pthread $< -o $@
 

@@ -11,12 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import sample_cost, scale
+from . import sample_cost, scale, whole
 from .rig import BenchError, Rig, setting
 
 CASES = {case.__name__: case for case in (
     sample_cost.user, sample_cost.syscall, sample_cost.shallow, sample_cost.deep,
     sample_cost.wide, sample_cost.real, sample_cost.bare, sample_cost.parts,
+    whole.tables, whole.stock,
     scale.startup, scale.idle, scale.wall, scale.processes, scale.execs, scale.files,
     scale.merge, scale.loss)}
 # The shortest period that cpu-clock takes. Real cycles are shorter than a nanosecond, and
@@ -44,7 +45,8 @@ def main() -> int:
           # perf counts its limit by the tick, which an idle CPU stops.
           setting("kernel.perf_event_max_sample_rate", 100_000_000),
           setting("kernel.perf_cpu_time_max_percent", 0)):
-        shutil.copy(options.workload, scratch)
+        for suffix in "", "-nofp":
+            shutil.copy(f"{options.workload}{suffix}", scratch)
         # Under --icount each CPU's counter runs on every CPU's instructions.
         period = ICOUNT_PERIOD * len(os.sched_getaffinity(0)) if icount else REAL_PERIOD
         rig = Rig(Path(scratch), options.floor, options.module,

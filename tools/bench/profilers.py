@@ -15,6 +15,7 @@ from .rig import RING_SIZE, BenchError, Rig, Timing, call
 Job = Sequence[object]
 STACKS = "kstack,ustack"
 DEFAULT_SAMPLERS = "thread,task,kstack,ustack"
+WHOLE = "with no option"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
 
 
@@ -68,15 +69,31 @@ def bpftrace(rig: Rig, job: Job) -> Cost:
     return measure(rig, job, lambda: rig.time(command))
 
 
+def choose(samplers: str) -> list[str]:
+    """The options for these samplers. Stacks are by frame pointers, unless they are WHOLE."""
+    if samplers == WHOLE:
+        return []
+    return ["-s", samplers, *(["--call-graph", "fp"] if "ustack" in samplers else [])]
+
+
 def record(rig: Rig, samplers: str, *flags: object) -> list[object]:
     """--strict makes any loss or throttling an error."""
-    return ["pmusample", "record", "--strict", "-a", "-e", rig.event, "-c", rig.period,
-            "-m", f"{RING_SIZE >> 10}K", "-s", samplers, *flags]
+    return ["pmusample", "record", "--strict", "-e", rig.event, "-c", rig.period,
+            "-m", f"{RING_SIZE >> 10}K", *([] if samplers == WHOLE else ["-a"]),
+            *choose(samplers), *flags]
 
 
 def pmusample(rig: Rig, job: Job, samplers: str) -> Cost:
     command = [*record(rig, samplers, "-o", rig.data), "--", *job]
-    return measure(rig, job, lambda: rig.time(command), read_pmusample)
+
+    def run() -> Timing:
+        timing = rig.time(command)
+        if samplers != WHOLE:
+            return timing
+        # The firings that its filter rejects are no samples, so the others pay for them.
+        return Timing(timing.elapsed, min(timing.interrupts, read_pmusample(rig.data).samples))
+
+    return measure(rig, job, run, read_pmusample)
 
 
 def pmusample_compressed(rig: Rig, job: Job, samplers: str) -> float:
@@ -117,7 +134,7 @@ def pmusample_discarded(rig: Rig, job: Job, samplers: str) -> Cost:
     """Read, but written nowhere."""
     def run() -> Timing:
         with (subprocess.Popen(["dd", "if=/dev/pmusample", "of=/dev/null", "bs=256K",
-                                "status=none"]), session(rig, [["-s", samplers]], RING_SIZE)):
+                                "status=none"]), session(rig, [choose(samplers)], RING_SIZE)):
             return rig.time(job)
 
     return measure(rig, job, run)

@@ -111,7 +111,7 @@ def parts(rig: Rig) -> None:
     job, short = user_loop(rig), rig.lasting(10000, "stack", 22, 0)
 
     def handler(samplers: str, *more: object) -> float:
-        return profilers.pmusample_unread(rig, short, ["-s", samplers, *more]).time
+        return profilers.pmusample_unread(rig, short, [*profilers.choose(samplers), *more]).time
 
     sheet.heading("By part: a user loop, 22 frames")
     sheet.row("for each sample", rig.unit)
@@ -122,7 +122,9 @@ def parts(rig: Rig) -> None:
     none = handler("none")
     sheet.row("ring, and the bare sample", none - rejected)
     for sampler in OTHER_SAMPLERS:
-        sheet.row(f"sampler {sampler}", handler(sampler) - none)
+        # The option for frame pointers adds kstack too.
+        without = handler("kstack") if sampler == "ustack" else none
+        sheet.row(f"sampler {sampler}", handler(sampler) - without)
 
     unread = handler(STACKS)
     read = profilers.pmusample_discarded(rig, job, STACKS).time

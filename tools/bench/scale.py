@@ -30,10 +30,12 @@ def startup(rig: Rig) -> None:
                                     "-o", "/data", "true"))
 
     sheet.heading(f"record true, from start to exit, in {rig.unit}")
-    ours, perf = time("pmusample", "record"), time(*PERF_RECORD)
+    perf = time(*PERF_RECORD)
     sheet.row(" ".join(PERF_RECORD), perf)
-    sheet.row("pmusample record", ours)
-    sheet.target("record true, of perf", ours / perf, 0.25)
+    for command, limit in ("record", 0.40), ("record --call-graph fp", 0.25):
+        ours = time("pmusample", *command.split())
+        sheet.row(f"pmusample {command}", ours)
+        sheet.target(f"{command} true, of perf", ours / perf, limit)
 
 
 def idle(rig: Rig) -> None:
@@ -64,8 +66,8 @@ def wall_pass(rig: Rig, threads: int, wake: bool) -> float:
     # A round of 10 million instructions, and the wakeups, ends well within a period.
     # Few sleepers get more rounds, or the kernel's background work would outweigh their cost.
     job = rig.job("sleepers", threads, int(wake), 100 if wake else 300 * MANY // threads, 40000)
-    command = ["pmusample", "record", "--strict", "-e", "wall", "-c", WALL_PERIOD, "-s", STACKS,
-               "-m", f"{RING_SIZE >> 10}K", "-o", rig.data, "--", *job]
+    command = ["pmusample", "record", "--strict", "-e", "wall", "-c", WALL_PERIOD,
+               *profilers.choose(STACKS), "-m", f"{RING_SIZE >> 10}K", "-o", rig.data, "--", *job]
     alone = rig.alone(job)
     elapsed = min(rig.time(command).elapsed for _ in range(rig.runs))
     samples = elapsed / WALL_PERIOD * (threads + 1)
