@@ -124,6 +124,8 @@ static void resolve_deferred(struct pms_names *names, struct pmusample_map_recor
 	record->record.flags &= ~MAP_UNRESOLVED;
 	pms_map_resolve(record, file, DEFERRED_PATH);
 	pms_offers_add_map(pms_names_offers(names), record, file);
+	/* d_path() has built the path at the end of its room. */
+	memset((void *)copy + record->record.length, 0, sizeof(copy) - record->record.length);
 	record->record.length = sizeof(copy);
 	unsafe_memcpy(map, copy, sizeof(copy), "the path follows");
 	fput(file);
