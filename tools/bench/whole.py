@@ -29,7 +29,7 @@ def tables(rig: Rig) -> None:
     if not rig.peers:
         return
     short = [job[0], *rig.lasting(2000, "stack", 22, 0)[1:]]
-    dwarf = profilers.perf(rig, short, "--call-graph", "dwarf", "-m", "8M")
+    dwarf = profilers.perf(rig, short, "--call-graph", "dwarf", "-m", "64M")
     sheet.row("perf record --call-graph dwarf", dwarf.time, dwarf.file_bytes)
     chain = profilers.perf(rig, with_fp, "-g")
     sheet.row("perf record -g, with them", chain.time, chain.file_bytes)
