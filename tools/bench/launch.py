@@ -48,6 +48,7 @@ def in_guest(guest: Guest, cases: Sequence[str], options: argparse.Namespace) ->
                                       job.in_guest(build.module(guest, "floor", FLOOR_SOURCES)),
                                       job.GUEST_MODULE, cases, options)
             return job.run(job.Job(Machine(guest, cpus, icount), command, timeout=TIMEOUT,
+                                   programs=True,
                                    environment={"PYTHONPATH": str(job.in_guest(HERE.parent))}),
                            stdout=output)
         return part

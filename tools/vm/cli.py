@@ -51,6 +51,8 @@ def parse() -> argparse.Namespace:
     add("--dir", type=directory, default=".",
         help="the working directory, shared both ways (default: this one)")
     add("--selftests", action="store_true", help="also build them, as $PMUSAMPLE_SELFTESTS")
+    add("--programs", action="store_true",
+        help="put the trees of guest-trees.txt in /opt, as --selftests does")
     add("--timeout", type=float, metavar="SECONDS",
         help="when to call the guest hung (default: 600, or never on a terminal; 0 is never)")
     add("--tty", action="store_true", help="run the command on a terminal")
@@ -73,8 +75,9 @@ def run() -> int:
                       options.icount, options.memory, options.append)
     install_packages("vm")
     return job.run(job.Job(machine, command or ["bash"], options.dir, load=not options.no_load,
-                           selftests=options.selftests, timeout=options.timeout or None,
-                           terminal=terminal, environment=dict(options.env), root=options.root),
+                           selftests=options.selftests, programs=options.programs,
+                           timeout=options.timeout or None, terminal=terminal,
+                           environment=dict(options.env), root=options.root),
                    stdin=None if terminal or os.isatty(0) else 0)
 
 

@@ -15,7 +15,7 @@ from .cache import BUILD, SOURCE, VM, Failure, cached, call
 from .guests import Guest
 from .kernel import kernel_of
 from .qemu import Machine, Share
-from .trees import guest_root
+from .trees import guest_root, program_trees
 
 # The start of every kind of report that a kernel makes of its own faults.
 # QEMU's POWER machine starts with a blank NVRAM, and the kernel has races of its own.
@@ -38,6 +38,7 @@ class Job:
     directory: Optional[Path] = None
     load: bool = True
     selftests: bool = False
+    programs: bool = False                  # the trees of guest-trees.txt; selftests have them too
     timeout: Optional[float] = None
     terminal: bool = False
     environment: dict[str, str] = field(default_factory=dict)
@@ -93,6 +94,8 @@ def stage(job: Job, folder: Path) -> list[Share]:
         environment |= {"PMUSAMPLE_KO": GUEST_MODULE, "PMUSAMPLE_SRC": str(source)}
     if job.selftests:
         environment["PMUSAMPLE_SELFTESTS"] = str(in_guest(build.selftests(guest.arch)))
+    if job.selftests or job.programs:
+        shares += [Share(tree, Path("/opt", name)) for name, tree in program_trees(guest).items()]
     workdir = Path("/root")
     if job.directory:
         workdir = place(job.directory, "/mnt")

@@ -3,6 +3,7 @@
 
 import os
 import shutil
+from fnmatch import fnmatch
 from pathlib import Path
 
 from .cache import CACHE, VM, cached, call, destination, read_table
@@ -10,8 +11,20 @@ from .debian import Archive, host_arch
 from .guests import NEWER, STABLE, Arch, Guest
 from .x86_pmu import emulator_with_pmu
 
+CONDA_FORGE = "conda-forge"
 # What the packages' own scripts would have linked.
 ALTERNATIVES = {"awk": "mawk", "which": "which.debianutils", "pager": "more"}
+
+
+def unpack_root(suite: str, arch: Arch, packages: list[str], root: Path) -> None:
+    Archive(suite, arch.debian).unpack_system(packages, root)
+    for name in ("passwd", "group"):
+        for master in root.glob(f"usr/share/base-passwd/{name}.master"):
+            shutil.copy(master, root / "etc" / name)
+    # An emulator takes seconds to compile what a Python program imports.
+    if suite == STABLE:
+        call(["/usr/bin/python3", "-m", "compileall", "-q", "-j0", "-s", root, "-p", "/",
+              "--invalidation-mode=unchecked-hash", *root.glob("usr/lib/python3*")])
 
 
 def guest_root(arch: Arch) -> Path:
@@ -19,17 +32,37 @@ def guest_root(arch: Arch) -> Path:
                       if not only or arch.name in only)
 
     def fill(root: Path) -> None:
-        Archive(STABLE, arch.debian).unpack_system(packages, root)
+        unpack_root(STABLE, arch, packages, root)
         for name, target in ALTERNATIVES.items():
             (root / "usr/bin" / name).symlink_to(target)
-        for name in ("passwd", "group"):
-            shutil.copy(root / f"usr/share/base-passwd/{name}.master", root / "etc" / name)
         for folder in ("usr/lib/modules", "usr/local/bin"):
             (root / folder).mkdir(parents=True, exist_ok=True)
-        call(["/usr/bin/python3", "-m", "compileall", "-q", "-j0", "-s", root, "-p", "/",
-              "--invalidation-mode=unchecked-hash", *root.glob("usr/lib/python3*")])
 
     return cached(f"root-{arch.name}", (packages, ALTERNATIVES), fill)
+
+
+def program_tree(name: str, source: str, arch: Arch, packages: list[str]) -> Path:
+    def fill(tree: Path) -> None:
+        if source == CONDA_FORGE:
+            tree.rmdir()
+            call(["micromamba", "create", "-qy", "--always-copy", "-r", CACHE / "conda", "-p", tree,
+                  "--override-channels", "-c", source, *packages])
+        else:
+            unpack_root(source, arch, packages, tree)
+            for folder in ("dev", "proc", "tmp"):
+                (tree / folder).mkdir(exist_ok=True)
+
+    return cached(f"tree-{name.replace('.', '_')}-{arch.name}", (source, packages), fill)
+
+
+def program_trees(guest: Guest) -> dict[str, Path]:
+    """The guest's trees in guest-trees.txt, by name."""
+    wanted: dict[tuple[str, str], list[str]] = {}
+    for name, source, guests, *packages in read_table(VM / "guest-trees.txt"):
+        if fnmatch(guest.name, guests):
+            wanted.setdefault((name, source), []).extend(packages)
+    return {name: program_tree(name, source, guest.arch, packages)
+            for (name, source), packages in wanted.items()}
 
 
 def relink(folder: Path, tree: Path, home: Path) -> None:
