@@ -17,7 +17,7 @@ pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \
 	census.o code.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o \
 	scan.o space.o threads.o)
-pmusample-y += $(addprefix kmod/unwind/, copies.o index.o live.o step.o tables.o unwinder.o)
+pmusample-y += $(addprefix kmod/unwind/, copies.o index.o live.o pages.o step.o tables.o unwinder.o)
 pmusample-y += $(addprefix kmod/config/, action.o config.o event.o filter.o trigger.o)
 pmusample-y += $(addprefix kmod/ring/, lane.o merge.o rings.o)
 pmusample-y += $(addprefix kmod/base/, memory.o probe.o queues.o refuse.o thread_table.o)

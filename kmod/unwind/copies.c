@@ -2,9 +2,9 @@
 /* See copies.h. */
 
 #include <linux/mm.h>
-#include <linux/uaccess.h>
 
 #include "unwind/copies.h"
+#include "unwind/pages.h"
 
 s64 pms_copies_margin(const struct pms_copies *copies, u64 position)
 {
@@ -22,22 +22,6 @@ static void spoil_all(struct pms_copies *copies)
 		;
 }
 
-/*
- * Read from one page of current's memory, where an ordinary access cannot: in the middle of a
- * context switch, or on an arm64 CPU that faults to set the access flag, as after a fork.
- */
-bool pms_read_through_page(void *to, u64 address, size_t size)
-{
-	struct page *page;
-
-	if (!current->mm || !get_user_page_fast_only(address, 0, &page))
-		return false;
-	/* Another thread may be writing to it. */
-	data_race(memcpy(to, page_address(page) + offset_in_page(address), size));
-	put_page(page);
-	return true;
-}
-
 /* A writer that has stalled stops as soon as it sees that it has been overtaken. */
 static void copy_part(struct pms_copies *copies, u64 position, void *to, struct pms_copy_part part)
 {
@@ -45,8 +29,7 @@ static void copy_part(struct pms_copies *copies, u64 position, void *to, struct 
 
 	for (done = 0; done < part.size && pms_copies_margin(copies, position) >= 0; done += count) {
 		count = min_t(size_t, part.size - done, PAGE_SIZE - offset_in_page(part.address + done));
-		if (pms_copy_from_user_nmi(to + done, (const void __user *)(unsigned long)part.address + done,
-					   count) && !pms_read_through_page(to + done, part.address + done, count))
+		if (!pms_read_user(to + done, part.address + done, count, false))
 			memset(to + done, 0xff, count);
 	}
 }

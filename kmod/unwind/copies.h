@@ -44,7 +44,6 @@ struct pms_copies {
 };
 
 /* Context: as in samplers.h. */
-bool pms_read_through_page(void *to, u64 address, size_t size);
 bool pms_copies_add(struct pms_copies *copies, const u64 *regs, const struct pms_copy_part *parts,
 		    u64 *position);
 

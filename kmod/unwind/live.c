@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 
 #include "base/clock.h"
+#include "unwind/pages.h"
 #include "unwind/unwinder.h"
 
 /* A function may keep data this far below its stack pointer. */
@@ -45,10 +46,7 @@ static bool read_live(const struct pms_frame *frame, u64 address, u64 *value)
 	const struct live *live = container_of(frame, struct live, frame);
 	u64 word;
 
-	if (address - live->low >= live->span)
-		return false;
-	if ((live->in_switch || pms_copy_from_user_nmi(&word, (const void __user *)address, sizeof(word))) &&
-	    !pms_read_through_page(&word, address, sizeof(word)))
+	if (address - live->low >= live->span || !pms_read_user(&word, address, sizeof(word), live->in_switch))
 		return false;
 	*value = word;
 	return true;

@@ -5,6 +5,7 @@
 #include <linux/user_namespace.h>
 
 #include "base/clock.h"
+#include "unwind/pages.h"
 #include "unwind/unwinder.h"
 
 /* A recorder attaches after the run has started. Copies are made for this long meanwhile. */
@@ -167,6 +168,7 @@ void pms_unwinder_free(struct pms_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	pms_pages_sync();
 	pms_free_pages(unwinder->copies.buffer, PMS_COPIES_SIZE);
 	free_percpu(unwinder->caches[0]);
 	free_percpu(unwinder->caches[1]);
