@@ -91,11 +91,6 @@ static inline unsigned long pms_copy_from_user_nmi(void *to, const void __user *
 #define file_user_inode(file) d_inode(file_user_path(file)->dentry)
 #endif
 
-/* Nothing else can pin another task's stack. */
-#if !PMS_EXPORTED_stack_trace_save_tsk
-#define stack_trace_save_tsk(...) 0U
-#endif
-
 #if !PMS_HAVE_HRTIMER_SETUP
 #define hrtimer_setup(timer, callback, clock, mode) ({	\
 	struct hrtimer *__timer = (timer);		\

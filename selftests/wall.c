@@ -79,12 +79,8 @@ CASE(a_sleeper_has_its_state_and_stacks_and_is_not_disturbed)
 	EXPECT_EQ(PMUSAMPLE_MODE_KERNEL, first->mode);
 	EXPECT_EQ(stat_field(sleeper, 39), first->observed->cpu);
 	EXPECT_TRUE(stack_has(first->ustack, SPAN(sleep_in_epoll)));
-	if (has("task-stacks")) {
-		EXPECT_TRUE(has_kernel_frame(first, "epoll_pwait"));
-	} else {
-		EXPECT_EQ(0, first->kstack->section.valid);
-		EXPECT_EQ(PMUSAMPLE_SAMPLE_NO_IP, first->flags);
-	}
+	EXPECT_TRUE(has_kernel_frame(first, "epoll_pwait"));
+	EXPECT_EQ(PMUSAMPLE_STACK_END, first->kstack->section.info);
 }
 
 CASE(running_and_runnable_threads_have_their_stacks)

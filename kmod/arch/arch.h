@@ -88,6 +88,9 @@ static __always_inline bool pms_walk_cut(struct pms_walk *walk)
 /* Walk the current stack. With @partial, @regs are only those of a tracepoint's caller. */
 void pms_arch_walk_kernel(struct pms_walk *walk, struct pt_regs *regs, bool partial);
 
+/* Walk the saved stack of a thread that is not running. It is mapped, but may hold anything. */
+void pms_arch_walk_sleeper(struct pms_walk *walk, struct task_struct *task);
+
 /* Fill in the first PMS_ARCH_REGS values. */
 void pms_arch_copy_regs(u64 *values, const struct pt_regs *regs);
 

@@ -37,6 +37,25 @@ void pms_arch_walk_kernel(struct pms_walk *walk, struct pt_regs *regs, bool part
 	walk->end = cut || count > depth ? PMUSAMPLE_STACK_DEPTH : PMUSAMPLE_STACK_END;
 }
 
+void pms_arch_walk_sleeper(struct pms_walk *walk, struct task_struct *task)
+{
+	unsigned long below = (unsigned long)task_stack_page(task), fp = thread_saved_fp(task);
+	const unsigned long last = below + THREAD_SIZE - sizeof(struct pt_regs) +
+				   offsetof(struct pt_regs, stackframe);
+
+	*walk->next++ = thread_saved_pc(task) | ~PMS_USER_ADDRESS;
+	while (below && fp > below && fp < last && !(fp & 7)) {
+		const unsigned long *record = (const void *)fp;
+
+		if (!pms_walk_push(walk, READ_ONCE_NOCHECK(record[1]) | ~PMS_USER_ADDRESS))
+			return;
+		below = fp;
+		fp = READ_ONCE_NOCHECK(record[0]);
+	}
+	if (fp != last)
+		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
+}
+
 void pms_arch_copy_regs(u64 *values, const struct pt_regs *regs)
 {
 	BUILD_BUG_ON(sizeof(regs->user_regs) != PMS_ARCH_REGS * sizeof(u64));

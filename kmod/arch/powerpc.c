@@ -130,6 +130,25 @@ bad_frame:
 	walk->end = PMUSAMPLE_STACK_BAD_FRAME;
 }
 
+void pms_arch_walk_sleeper(struct pms_walk *walk, struct task_struct *task)
+{
+	unsigned long below = (unsigned long)task_stack_page(task), sp = READ_ONCE(task->thread.ksp);
+
+	for (unsigned int level = 0; is_kernel_addr(sp); level++) {
+		const unsigned long *frame = (const void *)sp;
+
+		if (sp & 15 || sp <= below || !same_stack(below, sp + FRAME_START - 1)) {
+			walk->end = PMUSAMPLE_STACK_BAD_FRAME;
+			return;
+		}
+		if (level >= PMS_ARCH_SLEEPER_SKIP && is_kernel_addr(READ_ONCE_NOCHECK(frame[SAVED_LINK])) &&
+		    !pms_walk_push(walk, READ_ONCE_NOCHECK(frame[SAVED_LINK])))
+			return;
+		below = sp;
+		sp = READ_ONCE_NOCHECK(frame[CHAIN]);
+	}
+}
+
 void pms_arch_copy_regs(u64 *values, const struct pt_regs *regs)
 {
 	memcpy(&values[PMUSAMPLE_POWERPC_R0], regs->gpr, sizeof(regs->gpr));

@@ -64,6 +64,20 @@ void pms_arch_walk_kernel(struct pms_walk *walk, struct pt_regs *regs, bool part
 		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
 }
 
+void pms_arch_walk_sleeper(struct pms_walk *walk, struct task_struct *task)
+{
+	struct unwind_state state;
+
+	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state); unwind_next_frame(&state)) {
+		unsigned long address = unwind_get_return_address(&state);
+
+		if (!address || !pms_walk_push(walk, address))
+			return;
+	}
+	if (unwind_error(&state))
+		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
+}
+
 void pms_arch_copy_regs(u64 *values, const struct pt_regs *regs)
 {
 	const u64 all[PMS_ARCH_REGS] = {

@@ -267,13 +267,12 @@ static noinline void fill_sleeper(struct pms_wall *wall, struct pms_slot *slot, 
 {
 	struct pms_sample sample = { .site = site, .task = task };
 	struct pt_regs user_regs;
-	unsigned long ip = 0;
+	u64 frames[2], ip;
 
 	/* Its stack is not pinned. If that has been freed, the thread has run. */
 	if (has_mm && !copy_from_kernel_nofault(&user_regs, task_pt_regs(task), sizeof(user_regs)))
 		sample.sleeper_regs = &user_regs;
-	if (!stack_trace_save_tsk(task, &ip, 1, PMS_ARCH_SLEEPER_SKIP))
-		ip = 0;
+	ip = pms_walk_sleeper(&(struct pms_walk) { frames, frames + 1 }, task) ? frames[0] : 0;
 
 	pms_slot_fill(slot, &sample, ticks * wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL, false);
 	pms_slot_observe(slot, wall->pass_time, task_cpu(task), state);

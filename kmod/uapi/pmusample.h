@@ -270,7 +270,7 @@ enum pmusample_thread_state {
 	PMUSAMPLE_THREAD_STOPPED		= 4,
 };
 
-/* The instruction pointer is unknown: a sleeper's, before Linux 6.7. */
+/* The instruction pointer is unknown: a sleeper's stack could not be walked. */
 #define PMUSAMPLE_SAMPLE_NO_IP		(1 << 0)
 /* The sample was taken in NMI context. */
 #define PMUSAMPLE_SAMPLE_NMI		(1 << 1)

@@ -31,7 +31,7 @@ def has(feature):
     """A guest states its features. A real machine is asked."""
     if "PMUSAMPLE_FEATURES" in os.environ:
         return feature in os.environ["PMUSAMPLE_FEATURES"].split()
-    machine, release = os.uname().machine, os.uname().release
+    machine = os.uname().machine
     return bool({
         "x86": machine == "x86_64",
         "arm64": machine == "aarch64",
@@ -41,7 +41,6 @@ def has(feature):
         "smp": os.cpu_count() > 1,
         "hotplug": os.path.exists("/sys/devices/system/cpu/cpu1/online"),
         "pmu": glob.glob("/sys/bus/event_source/devices/*/events/cpu[-_]cycles"),
-        "task-stacks": [int(n) for n in release.split("-")[0].split(".")[:2]] >= [6, 7],
     }.get(feature))
 
 

@@ -84,8 +84,6 @@ bool has(const char *feature)
 		return !strcmp(system.machine, "aarch64") && !access("/dev/kvm", W_OK);
 	if (!strcmp(feature, "powerpc"))
 		return !strncmp(system.machine, "ppc64", 5);
-	if (!strcmp(feature, "task-stacks"))
-		return strverscmp(system.release, "6.7") >= 0;
 	if (!strcmp(feature, "dump-reasons"))
 		return strverscmp(system.release, "6.5") >= 0;
 	if (!strcmp(feature, "preempt-rcu"))

@@ -88,27 +88,27 @@ PSEUDO_NMI = "irqchip.gicv3_pseudo_nmi=1"
 PTI = "pti=on"
 DEFAULT = "arm64-6.12"
 GUESTS = {guest.name: guest for guest in (
-    Guest("arm64-6.12", ARM64, Stock("6.12-arm64"), "task-stacks"),
+    Guest("arm64-6.12", ARM64, Stock("6.12-arm64")),
     Guest("arm64-6.1", ARM64, Stock("arm64")),
     # Like most such CPUs, it has fewer address bits than the kernel allows for.
-    Guest("arm64-pauth", ARM64, Stock("6.12-arm64"), "task-stacks pauth",
+    Guest("arm64-pauth", ARM64, Stock("6.12-arm64"), "pauth",
           cpu="max,pauth-impdef=on,lpa2=off"),
     Guest("arm64-debug", ARM64, Custom(("base", "virt", "debug")),
-          "task-stacks nmi debug-kernel", cmdline=PSEUDO_NMI),
-    Guest("arm64-kcsan", ARM64, Custom(("base", "virt", "kcsan")), "task-stacks nmi kcsan",
+          "nmi debug-kernel", cmdline=PSEUDO_NMI),
+    Guest("arm64-kcsan", ARM64, Custom(("base", "virt", "kcsan")), "nmi kcsan",
           cmdline=PSEUDO_NMI),
     # It is a KVM host, whose kernel runs at EL2.
-    Guest("arm64-latest", ARM64, Stock("arm64", LATEST), "task-stacks arm64-kvm",
+    Guest("arm64-latest", ARM64, Stock("arm64", LATEST), "arm64-kvm",
           cpu="neoverse-n1", machine=("-M", "virtualization=on")),
-    Guest("amd64-6.12", AMD64, Stock("6.12-amd64"), "task-stacks"),
+    Guest("amd64-6.12", AMD64, Stock("6.12-amd64")),
     # The watchdog would take a counter, and raise PMIs of its own.
-    Guest("amd64-pmu", AMD64, Stock("6.12-amd64"), "task-stacks pmu pmu-modes nmi x86-sweep",
+    Guest("amd64-pmu", AMD64, Stock("6.12-amd64"), "pmu pmu-modes nmi x86-sweep",
           cmdline="nmi_watchdog=0", own_emulator=True),
     Guest("amd64-6.1", AMD64, Stock("amd64")),
-    Guest("amd64-rt", AMD64, Stock("6.12-rt-amd64"), "task-stacks rt"),
-    Guest("amd64-latest", AMD64, Stock("amd64", LATEST), "task-stacks"),
-    Guest("ppc64le-6.12", PPC64LE, Stock("6.12-powerpc64le"), "task-stacks branches"),
+    Guest("amd64-rt", AMD64, Stock("6.12-rt-amd64"), "rt"),
+    Guest("amd64-latest", AMD64, Stock("amd64", LATEST)),
+    Guest("ppc64le-6.12", PPC64LE, Stock("6.12-powerpc64le"), "branches"),
     Guest("ppc64le-6.1", PPC64LE, Stock("powerpc64le"), cmdline="disable_radix"),
-    Guest("ppc64le-latest", PPC64LE, Custom(("base", "pseries"), LATEST), "task-stacks branches"),
+    Guest("ppc64le-latest", PPC64LE, Custom(("base", "pseries"), LATEST), "branches"),
 )}
 FEATURES = {"pti", *(feature for guest in GUESTS.values() for feature in guest.features(2, True))}

@@ -6,16 +6,24 @@
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
 
-/* This asks for one frame too many, to tell a stack that is cut from one that just fits. */
-static u16 walk_sleeper(struct pms_walk *walk, struct task_struct *task)
+/* Walk the stack of a thread that is not running. False if that gives no frame. */
+bool pms_walk_sleeper(struct pms_walk *walk, struct task_struct *task)
 {
+	const u64 *first = walk->next;
+#if PMS_EXPORTED_stack_trace_save_tsk
+	/* One frame too many tells a stack that is cut from one that just fits. */
 	unsigned int depth = walk->limit - walk->next;
 	unsigned int count = stack_trace_save_tsk(task, (unsigned long *)walk->next, depth + 1,
 						  PMS_ARCH_SLEEPER_SKIP);
 
 	walk->next += min(count, depth);
 	walk->end = count > depth ? PMUSAMPLE_STACK_DEPTH : PMUSAMPLE_STACK_END;
-	return count ? PMUSAMPLE_STACK_HAS_FRAMES : 0;
+#else
+	/* Nothing exported can pin the stack. But RCU frees it, and interrupts are off. */
+	if (refcount_read(&task->stack_refcount))
+		pms_arch_walk_sleeper(walk, task);
+#endif
+	return walk->next != first;
 }
 
 static noinline void *sample_slowly(struct pmusample_stack_section *stack,
@@ -26,8 +34,8 @@ static noinline void *sample_slowly(struct pmusample_stack_section *stack,
 
 	if (sample->regs)
 		pms_arch_walk_kernel(&walk, sample->regs, sample->site->partial_regs);
-	else
-		valid = walk_sleeper(&walk, sample->task);
+	else if (!pms_walk_sleeper(&walk, sample->task))
+		valid = 0;
 	return pms_stack_end(stack, PMUSAMPLE_SECTION_KSTACK, &walk, valid);
 }
 

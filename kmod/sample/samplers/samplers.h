@@ -74,6 +74,9 @@ struct pms_sampler {
 void *pms_sample_kstack(void *at, const struct pms_sample *sample);
 void *pms_sample_ustack(void *at, const struct pms_sample *sample);
 
+/* It may write one word past the walk's limit. */
+bool pms_walk_sleeper(struct pms_walk *walk, struct task_struct *task);
+
 /* The thread's user registers, or NULL if they describe no memory that can be read. */
 static __always_inline struct pt_regs *pms_sample_user_regs(const struct pms_sample *sample)
 {
