@@ -46,7 +46,7 @@ CASE(a_table_is_checked_once)
 	begin(PMUSAMPLE_ACTION_TABLES);
 	require_errno(load(&map, (struct contents){ {}, { 1, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ {}, { 0, 1 }, { 0, 1 } }), EINVAL);
-	require_errno(load(&map, (struct contents){ { .kind = 8 }, { 0, 1 } }), EINVAL);
+	require_errno(load(&map, (struct contents){ { .kind = PMUSAMPLE_RULE_NONE + 1 }, { 0, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ { .reg = 200 }, { 0, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ { .ra_reg = 200 }, { 0, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ { .index = 200 }, { 0, 1 } }), EINVAL);
@@ -84,6 +84,29 @@ CASE(a_sample_whose_recorder_leaves_is_delivered_and_not_called_whole)
 	mark(session, 0);
 	close(offers);
 	EXPECT_GE(only_stack()->info, PMUSAMPLE_STACK_UNVERIFIED);
+}
+
+CASE(when_tables_have_filled_their_memory_a_sample_is_delivered_and_not_called_whole)
+{
+	struct pmusample_table table = { .end = 1, .rule_count = 1, .row_count = 1 << 20 };
+	struct pmusample_rule *rule = calloc(1, PMUSAMPLE_TABLE_SIZE(1, table.row_count));
+	struct pmusample_offer offer;
+
+	for (__u32 i = 0; i < table.row_count; i++)
+		((__u32 *)(rule + 1))[i] = i;
+	table.data = (uintptr_t)rule;
+	begin(PMUSAMPLE_ACTION_TABLES);
+	mark(session, 0);
+	for (table.inode = 1; !ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table); table.inode++)
+		;
+	require_equal(errno, ENOSPC);
+	/* An empty table still fits, and ends the sample's wait. */
+	while (read(offers, &offer, sizeof(offer)) > 0)
+		sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
+			offer.map.device, offer.map.inode, offer.map.file_size, offer.map.mtime,
+			offer.map.ctime, 0, ~0ULL }));
+	EXPECT_GE(only_stack()->info, PMUSAMPLE_STACK_UNVERIFIED);
+	close(offers);
 }
 
 static __s32 any_offset(void)

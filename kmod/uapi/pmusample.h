@@ -1045,6 +1045,7 @@ enum pmusample_rule_kind {
 	PMUSAMPLE_RULE_FP,		/* the frame pointer (rbp, x29, r31) + cfa */
 	PMUSAMPLE_RULE_REGISTER,	/* reg + cfa */
 	PMUSAMPLE_RULE_LOAD,		/* the word at (reg + cfa + 8 * index), + addend */
+	PMUSAMPLE_RULE_CLONE,		/* as SP; but if reg is 0, as in a new thread, as ROOT */
 	PMUSAMPLE_RULE_SIGNAL,		/* a signal handler returns here */
 	PMUSAMPLE_RULE_ROOT,		/* there is no caller */
 	/* These follow the frame pointer; if addend is not 0, even to another stack. */

@@ -171,8 +171,10 @@ static bool find_cfa(const struct pms_frame *frame, const struct pmusample_rule 
 		*cfa = frame->fp - rule->fp;
 		return true;
 	}
-	if (rule->kind == PMUSAMPLE_RULE_SP || rule->kind == PMUSAMPLE_RULE_FP)
-		*cfa = rule->kind == PMUSAMPLE_RULE_SP ? frame->sp : frame->fp;
+	if (rule->kind == PMUSAMPLE_RULE_SP || rule->kind == PMUSAMPLE_RULE_CLONE)
+		*cfa = frame->sp;
+	else if (rule->kind == PMUSAMPLE_RULE_FP)
+		*cfa = frame->fp;
 	else if (!get_register(frame, rule->reg, cfa))
 		return false;
 	*cfa += rule->cfa;
@@ -215,6 +217,8 @@ bool pms_frame_step(struct pms_frame *frame, const struct pmusample_rule *rule)
 	switch (rule->kind) {
 	case PMUSAMPLE_RULE_ROOT:
 		return stop(frame, PMUSAMPLE_STACK_END);
+	case PMUSAMPLE_RULE_CLONE:
+		return frame->regs[rule->reg] ? step_by_rule(frame, rule) : stop(frame, PMUSAMPLE_STACK_END);
 	case PMUSAMPLE_RULE_SIGNAL:
 		return step_signal(frame);
 	case PMUSAMPLE_RULE_FRAME:

@@ -11,6 +11,8 @@
 #define LOADER_ENTRY	128
 /* The vDSO's signal trampoline, with the instruction before it. */
 #define TRAMPOLINE_SIZE	16
+/* A system call, two tests of its result and a return. */
+#define CLONE_GAP	10
 
 /* Of two that start together, the earlier kind counts. */
 enum piece_kind { TRAMPOLINE, PLT, PLT_WITH_HEADER, INIT, GO, DESCRIBED, ENTRY };
@@ -123,6 +125,25 @@ static void add_rows(struct unwind_table *table, struct elf_file *file, const st
 				      piece->kind == ENTRY ? PMUSAMPLE_RULE_ROOT : PMUSAMPLE_RULE_SIGNAL);
 }
 
+/*
+ * x86 glibc leaves clone's system call undescribed, because two threads return from it. That gap
+ * lies between a function that has no frame and the new thread's outermost one.
+ */
+static bool ends_in_clone(const struct unwind_table *table, struct elf_file *file, const struct piece *piece)
+{
+	struct unwind_table next = {};
+	bool found;
+
+	if (file->machine != EM_X86_64 || piece[0].kind != DESCRIBED || piece[1].kind != DESCRIBED ||
+	    piece[1].start - piece[0].end != CLONE_GAP || piece[1].start % 16 == 0 ||
+	    unwind_table_last(table)->kind != PMUSAMPLE_RULE_SP || unwind_table_last(table)->cfa != 8)
+		return false;
+	add_rows(&next, file, &piece[1]);
+	found = next.row_count && unwind_table_last(&next)->kind == PMUSAMPLE_RULE_ROOT;
+	unwind_table_free(&next);
+	return found;
+}
+
 void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table)
 {
 	/* The kernel builds arm64's vDSO with frame pointers, and leaves its tables out. */
@@ -155,7 +176,11 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 		else if (piece->kind == ENTRY && piece + 1 < pieces.items + pieces.count)
 			piece->end = MIN(piece->end, piece[1].start);
 		add_rows(table, file, piece);
-		unwind_table_add_kind(table, piece->end, between);
+		if (piece + 1 < pieces.items + pieces.count && ends_in_clone(table, file, piece))
+			unwind_table_add(table, piece->end, &(struct pmusample_rule){
+				.cfa = 8, .ra = -8, .kind = PMUSAMPLE_RULE_CLONE, .reg = PMUSAMPLE_X86_AX });
+		else
+			unwind_table_add_kind(table, piece->end, between);
 		covered = piece->end;
 	}
 	free(pieces.items);

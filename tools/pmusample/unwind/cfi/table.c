@@ -68,6 +68,11 @@ void unwind_table_add_kind(struct unwind_table *table, uint64_t offset, enum pmu
 	unwind_table_add(table, offset, &(struct pmusample_rule){ .kind = kind });
 }
 
+const struct pmusample_rule *unwind_table_last(const struct unwind_table *table)
+{
+	return &table->rules[table->rule_of[table->row_count - 1]];
+}
+
 size_t unwind_table_size(const struct unwind_table *table)
 {
 	return sizeof(struct pmusample_table) + PMUSAMPLE_TABLE_SIZE(table->rule_count, table->row_count);

@@ -26,6 +26,8 @@ struct pmusample_rule unwind_entry_rule(unsigned int machine);
 /* @rule holds from @offset on. Offsets must not fall; an equal one replaces the last row. */
 void unwind_table_add(struct unwind_table *table, uint64_t offset, const struct pmusample_rule *rule);
 void unwind_table_add_kind(struct unwind_table *table, uint64_t offset, enum pmusample_rule_kind kind);
+/* The last row's rule. There must be one. */
+const struct pmusample_rule *unwind_table_last(const struct unwind_table *table);
 /* Write a struct pmusample_table that has only its counts, and then the data. */
 void unwind_table_write(const struct unwind_table *table, FILE *out);
 size_t unwind_table_size(const struct unwind_table *table);
