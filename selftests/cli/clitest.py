@@ -18,6 +18,8 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 INSTALLED = os.environ.get("PMUSAMPLE_SELFTESTS", HERE)
 SOURCE = os.environ.get("PMUSAMPLE_SRC", os.path.dirname(os.path.dirname(HERE)))
 TIMEOUT = 120
+# Debian systems with further programs: see tools/vm/guest-trees.txt.
+PROGRAMS, TRIXIE = "/opt/programs", "/opt/trixie"
 
 _tests = []
 _cleanups = contextlib.ExitStack()
@@ -62,6 +64,15 @@ def defer(function, *arguments):
 
 def workload(name):
     return os.path.join(INSTALLED, "workloads", name)
+
+
+def inside(tree, *command):
+    """A command that runs in a container of that tree, which shares /tmp and its folder there."""
+    if not os.path.isdir(tree):
+        raise Skip(f"needs {tree}")
+    enter = ('for d in dev tmp; do mount --rbind /$d "$0/$d"; done; mount -t proc proc "$0/proc"; '
+             'exec unshare --root "$0" --wd "$PWD" "$@"')
+    return ["unshare", "--mount", "--pid", "--kill-child", "sh", "-ec", enter, tree, *command]
 
 
 def run(*command, status=0, **options):

@@ -2,7 +2,9 @@
 """The cases that measure whole stacks, by tables."""
 
 import json
+import os
 import struct
+from collections import Counter
 from pathlib import Path
 from typing import Iterator
 
@@ -10,12 +12,25 @@ from . import profilers, sheet
 from .profilers import WHOLE
 from .recordings import PMUSAMPLE_SAMPLE
 from .rig import Rig, call
-from .sample_cost import user_loop
+from .sample_cost import filling_ten_rings, user_loop
 
 USTACK, HAS_LINK = 4, 2
 PYTHON = "import json, re; [re.sub('1', '2', json.dumps(list(range(99)))) for _ in range(999)]"
 STOCK = {"xz": ["xz", "-c", "/usr/bin/bash"], "python3": ["python3", "-c", PYTHON],
          "a shell's pipelines": ["sh", "-c", "for i in $(seq 30); do ls /usr | sed s/a/b/; done"]}
+PROGRAMS = "/opt/programs"
+BUILD = """cd /dev/shm; for i in $(seq 12); do echo "#include <stddef.h>
+int f$i(void) { return $i; }" >f$i.c; done; make -sB CC=tcc $(ls f*.c | sed s/c$/o/)"""
+REDIS = """redis-server --save '' --port 0 --unixsocket /dev/shm/redis &
+until redis-cli -s /dev/shm/redis ping; do sleep 0.1; done
+redis-benchmark -s /dev/shm/redis -qn 1500 -t set,lpush,lrange_100,zadd
+redis-cli -s /dev/shm/redis shutdown"""
+CACHED_RULES = 1024
+
+
+def in_tree(script: str) -> list[str]:
+    return ["unshare", "--mount", "sh", "-c", 'mount --rbind /dev $0/dev; exec chroot $0 sh -c "$1"',
+            PROGRAMS, script]
 
 
 def tables(rig: Rig) -> None:
@@ -26,6 +41,9 @@ def tables(rig: Rig) -> None:
     ours = profilers.pmusample(rig, job, WHOLE)
     sheet.row(f"pmusample {WHOLE}", ours.time, ours.file_bytes)
     sheet.target("stacks that are cut, in percent", 100 * cut_share(rig.data), 0.5)
+    changing = [job[0], *filling_ten_rings(rig, 20, "wander")[1:]]
+    wandering = profilers.pmusample(rig, changing, WHOLE)
+    sheet.row("the same, if each stack is new", wandering.time, wandering.file_bytes)
     if not rig.peers:
         return
     short = [job[0], *rig.lasting(2000, "stack", 22, 0)[1:]]
@@ -34,6 +52,7 @@ def tables(rig: Rig) -> None:
     chain = profilers.perf(rig, with_fp, "-g")
     sheet.row("perf record -g, with them", chain.time, chain.file_bytes)
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.15)
+    sheet.target("the same, if each stack is new", wandering.time / dwarf.time, 0.15)
     sheet.target("of perf with frame pointers", ours.time / chain.time, 1.0)
     sheet.target("the file, of perf.data with dwarf", ours.file_bytes / dwarf.file_bytes, 0.05)
 
@@ -58,6 +77,17 @@ def cut_share(path: Path) -> float:
     return sum(ends) / len(ends)
 
 
+def misses(path: Path) -> float:
+    """For each sample, replayed on a cache like the module's."""
+    cache: dict[int, int] = {}
+    stacks = [frames for _, frames in walks(path) if frames]
+    align, count = 1 if os.uname().machine == "x86_64" else 4, 0
+    for address in (address for frames in stacks for address in frames):
+        count += cache.get(address // align % CACHED_RULES) != address
+        cache[address // align % CACHED_RULES] = address
+    return count / len(stacks)
+
+
 def differing_share(rig: Rig) -> float:
     """Of the frames that libdw's rules find in each sample's copy of the stack."""
     text = rig.scratch / "json"
@@ -65,19 +95,28 @@ def differing_share(rig: Rig) -> float:
     samples = [json.loads(line) for line in text.read_bytes().splitlines()
                if line.startswith(b'{"type":"sample"')]
     total = same = 0
+    reasons: Counter[str] = Counter()
     for sample, (end, ours) in zip(samples, walks(rig.data)):
         theirs = [int(frame["addr"], 16) for frame in sample["ustack"] or []]
         total += len(theirs) if end or len(ours) > 1 else 1
         same += sum(left == right for left, right in zip(ours, theirs))
+        if end or list(ours) != theirs[:len(ours)]:
+            reasons[f"ends {end} and {sample['ustack_end']}, in {sample['sym']}"] += 1
+    for reason, count in reasons.most_common(5):
+        sheet.row(f"  {reason}", count)
     return 1 - same / total
 
 
 def stock(rig: Rig) -> None:
     sheet.heading("Stock programs, from their first sample, in percent")
-    for name, command in STOCK.items():
+    more = {"redis": in_tree(REDIS), "a build": in_tree(BUILD)} if os.path.isdir(PROGRAMS) else {}
+    for name, command in (STOCK | more).items():
+        # While a guest waits for a file its clock leaps, and samples give up on their tables.
+        call(["pmusample", "record", "-o", rig.data, "--", *command])
         record = ["pmusample", "record", "-e", rig.event, "-o", rig.data]
         call([*record, "-c", 4 * rig.period, "--", *command])
         sheet.target(f"{name}: stacks that are cut", 100 * cut_share(rig.data), 0.5)
+        sheet.target(f"{name}: rules that miss the cache, a sample", misses(rig.data), None, 1)
         call([*record, "-c", 40 * rig.period, "-s", "ustack,stackcopy", "--stackcopy-size", "32K",
               "-m", "32M", "--", *command])
         sheet.target(f"{name}: frames that differ from libdw's", 100 * differing_share(rig), 0.1)

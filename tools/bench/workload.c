@@ -146,6 +146,36 @@ static void job_stack(char **args)
 	stop_timing();
 }
 
+/* Each of 256 functions calls another at random, so no two samples have the same stack. */
+static void (*const wanderers[256])(long depth, uint64_t path);
+
+#define FOUR(each, n) each(n##0) each(n##1) each(n##2) each(n##3)
+#define SIXTEEN(each, n) FOUR(each, n##0) FOUR(each, n##1) FOUR(each, n##2) FOUR(each, n##3)
+#define SIXTY_FOUR(each, n) SIXTEEN(each, n##0) SIXTEEN(each, n##1) SIXTEEN(each, n##2) SIXTEEN(each, n##3)
+#define ALL(each) SIXTY_FOUR(each, 0) SIXTY_FOUR(each, 1) SIXTY_FOUR(each, 2) SIXTY_FOUR(each, 3)
+#define WANDERER(n)										\
+	static __attribute__((noipa)) void wander##n(long depth, uint64_t path)			\
+	{											\
+		if (depth > 1)									\
+			wanderers[path >> 56](depth - 1, path * 6364136223846793005ULL + 1);	\
+		else										\
+			spin(100);								\
+		keep(#n);									\
+	}
+#define ADDRESS(n) wander##n,
+
+ALL(WANDERER)
+static void (*const wanderers[256])(long depth, uint64_t path) = { ALL(ADDRESS) };
+
+/* wander UNITS */
+static void job_wander(char **args)
+{
+	start_timing();
+	for (long left = number(args[0]) / 100; left; left--)
+		wanderers[left % 256](USUAL_FRAMES - OTHER_FRAMES, left * 0x9e3779b97f4a7c15);
+	stop_timing();
+}
+
 /* syscall UNITS */
 static void job_syscall(char **args)
 {
@@ -307,6 +337,7 @@ static const struct job {
 	void (*run)(char **args);
 } jobs[] = {
 	{ "stack", 3, job_stack },
+	{ "wander", 1, job_wander },
 	{ "syscall", 1, job_syscall },
 	{ "parallel", 2, job_parallel },
 	{ "interrupts", 1, job_interrupts },
