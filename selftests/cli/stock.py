@@ -28,7 +28,9 @@ def write_words():
 def stripped_go():
     write_words()
     found = record("fzf", "sh", "-c", f"{PROGRAMS}/usr/bin/fzf -f a1e9 <words >/dev/null")
-    check_whole(found)
+    # Where the runtime changes stacks, the walk goes on by the frame pointer, and says so.
+    switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.nanotime1"}
+    check_whole([sample for sample in found if not switches & set(names(sample))])
     assert any("main.main" in names(sample) for sample in found)
 
 
@@ -40,8 +42,7 @@ def stripped_rust():
 
 @test
 def stripped_static_c():
-    write_words()
-    check_whole(record("busybox", "busybox", "sort", "words"))
+    check_whole(record("stubs-static", workload("stubs-static")))
 
 
 @test

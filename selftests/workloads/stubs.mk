@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# One build for each of x86's linkers, and for the stubs of indirect branch tracking.
+# One build for each of x86's linkers, and for the stubs of indirect branch tracking; and a static one.
 
-STUBS := $(addprefix $(OUTPUT)/workloads/stubs-,bfd ibt gold lld mold)
+STUBS := $(addprefix $(OUTPUT)/workloads/stubs-,bfd ibt gold lld mold static)
+STUBS_ibt := -z ibtplt
+STUBS_static := -static -s
 
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
 $(OUTPUT)/workloads: $(STUBS)
@@ -10,4 +12,4 @@ endif
 $(STUBS): $(OUTPUT)/workloads/stubs-%: workloads/stubs.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) -fno-builtin -fomit-frame-pointer $(TARGET_ARCH) $(LDFLAGS) $< -o $@ \
-		$(if $(filter ibt,$*),-z ibtplt,-B/usr/bin -fuse-ld=$*)
+		$(or $(STUBS_$*),-B/usr/bin -fuse-ld=$*)
