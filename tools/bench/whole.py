@@ -98,7 +98,7 @@ def differing_share(rig: Rig) -> float:
     reasons: Counter[str] = Counter()
     for sample, (end, ours) in zip(samples, walks(rig.data)):
         theirs = [int(frame["addr"], 16) for frame in sample["ustack"] or []]
-        total += len(theirs) if end or len(ours) > 1 else 1
+        total += len(theirs) if end or len(ours) > 1 else len(theirs[:1])
         same += sum(left == right for left, right in zip(ours, theirs))
         if end or list(ours) != theirs[:len(ours)]:
             reasons[f"ends {end} and {sample['ustack_end']}, in {sample['sym']}"] += 1
