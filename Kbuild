@@ -7,7 +7,7 @@ pmusample-y := kmod/main.o kmod/arch/$(SRCARCH).o
 # From the top layer down. Documentation/architecture.md draws them.
 pmusample-y += $(addprefix kmod/api/, \
 	chardev.o netlink.o netlink_fill.o netlink_parse.o offers_file.o reader.o session.o)
-pmusample-y += $(addprefix kmod/stream/, dump.o ending.o finish.o preamble.o stream.o)
+pmusample-y += $(addprefix kmod/stream/, codes.o dump.o ending.o finish.o preamble.o stream.o)
 pmusample-y += $(addprefix kmod/run/, arming.o header.o run.o worker.o)
 pmusample-y += $(addprefix kmod/triggers/, \
 	counter.o kinds.o mark.o roster.o throttle.o tick.o timer.o visit.o wait.o wall.o)
@@ -17,9 +17,11 @@ pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \
 	census.o code.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o \
 	scan.o space.o threads.o)
-pmusample-y += $(addprefix kmod/unwind/, copies.o index.o live.o pages.o step.o tables.o unwinder.o)
+pmusample-y += $(addprefix kmod/unwind/, \
+	codes.o copies.o index.o interpreters.o live.o pages.o step.o tables.o unwinder.o \
+	python/code.o python/frames.o)
 pmusample-y += $(addprefix kmod/config/, action.o config.o event.o filter.o trigger.o)
-pmusample-y += $(addprefix kmod/ring/, lane.o merge.o rings.o)
+pmusample-y += $(addprefix kmod/ring/, arena.o lane.o merge.o rings.o)
 pmusample-y += $(addprefix kmod/base/, memory.o probe.o queues.o refuse.o thread_table.o)
 
 include $(src)/kmod/features/features.mk

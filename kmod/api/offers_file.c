@@ -11,6 +11,7 @@
 
 #include "api/offers_file.h"
 #include "base/queues.h"
+#include "unwind/interpreters.h"
 
 static struct pms_offers *offers_of(const struct file *file)
 {
@@ -49,12 +50,16 @@ static __poll_t offers_poll(struct file *file, poll_table *table)
 static int load_table(struct file *file, const void __user *argument)
 {
 	struct pms_run *run = file->private_data;
+	struct pms_interpreter interpreter = {};
 	struct pmusample_table table;
 	int err;
 
 	if (copy_from_user(&table, argument, sizeof(table)))
 		return -EFAULT;
-	err = run->unwinder ? pms_unwinder_load(run->unwinder, &table) : -ENODEV;
+	if (!run->unwinder)
+		return -ENODEV;
+	err = table.interpreter ? pms_interpreter_load(run->unwinder, table.interpreter, &interpreter) : 0;
+	err = err ?: pms_unwinder_load(run->unwinder, &table, &interpreter);
 	if (!err)
 		wake_up_interruptible_all(&pms_readers_wait);
 	return err;

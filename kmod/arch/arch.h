@@ -24,7 +24,7 @@
  * PMS_ARCH_STACK_MASK			the bits that the address of a word of user memory can have
  * pms_arch_frame_pointer(regs), pms_arch_link(regs), pms_arch_thread_data(task, regs)
  * pms_arch_user_begin(), pms_arch_user_end()	around loads, with page faults disabled
- * pms_arch_load_user(address)		a word; after a fault, 0 or a negative number
+ * pms_arch_load_user(address)		a word; after a fault, PMS_ARCH_NO_WORD, which is 0 or negative
  */
 #ifndef PMS_ARCH_H
 #define PMS_ARCH_H
@@ -45,6 +45,7 @@
  * @link: the link register, if it may hold a caller that the frames lack
  * @saved_link: on POWER, where the leaf saves @link before and after it has a frame
  * @end: why the walk ended
+ * @sps: if set, a walk by tables puts the low bits of each frame's stack pointer here too
  */
 struct pms_walk {
 	u64 *next;
@@ -52,6 +53,7 @@ struct pms_walk {
 	u64 link;
 	u64 saved_link;
 	enum pmusample_stack_end end;
+	u32 *sps;
 };
 
 /* False, with the walk ended, if there is no room. */

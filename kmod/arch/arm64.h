@@ -52,6 +52,7 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 #define PMS_ARCH_CODE_ALIGN	4
 #define PMS_ARCH_CODE_MASK	PMS_USER_ADDRESS
 #define PMS_ARCH_STACK_MASK	PMS_USER_RECORD
+#define PMS_ARCH_NO_WORD	0
 
 #define pms_arch_frame_pointer(from)		((from)->regs[29])
 #define pms_arch_link(from)			((from)->regs[30])

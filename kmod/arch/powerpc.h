@@ -67,6 +67,7 @@ static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, s
 #define PMS_ARCH_CODE_ALIGN	4
 #define PMS_ARCH_CODE_MASK	U64_MAX
 #define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX - sizeof(u64))
+#define PMS_ARCH_NO_WORD	0
 
 #define pms_arch_frame_pointer(regs)		((regs)->gpr[31])
 #define pms_arch_link(regs)			((regs)->link)

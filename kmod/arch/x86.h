@@ -74,6 +74,7 @@ static __always_inline u64 pms_x86_load_user(unsigned long address)
 #define PMS_ARCH_CODE_ALIGN	1
 #define PMS_ARCH_CODE_MASK	U64_MAX
 #define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX | (PAGE_SIZE - sizeof(u64)))
+#define PMS_ARCH_NO_WORD	((u64)-EFAULT)
 
 #define pms_arch_frame_pointer(regs)		((regs)->bp)
 #define pms_arch_user_begin()			({ __uaccess_begin(); true; })

@@ -9,6 +9,7 @@
 #include "base/queues.h"
 #include "sample/samplers/stack.h"
 #include "stream/finish.h"
+#include "unwind/interpreters.h"
 
 /* How old a sample may get while it waits, and how often the reader looks meanwhile. */
 #define PATIENCE	(5 * NSEC_PER_SEC)
@@ -40,7 +41,7 @@ static bool can_wait(const struct pms_stream *stream)
 		if (pms_lane_used(merge->lanes[i]) > merge->lanes[i]->size / 2)
 			return false;
 	return pms_unwinder_is_served(unwinder) && pms_now() < stream->held.until &&
-	       pms_copies_margin(&unwinder->copies, stream->held.copy) > PMS_COPIES_SIZE / 4;
+	       pms_arena_margin(&unwinder->copies, stream->held.copy) > PMS_COPIES_SIZE / 4;
 }
 
 /* Whether a stream that is held should try again. */
@@ -64,15 +65,6 @@ void pms_finish_init(struct pms_stream *stream)
 	INIT_DELAYED_WORK(&stream->held.alarm, wake_reader);
 }
 
-static const struct pmusample_stack_section *ustack_of(const struct pmusample_sample_record *sample)
-{
-	const struct pmusample_section *section = (const void *)(sample + 1);
-
-	while (section->type != PMUSAMPLE_SECTION_USTACK)
-		section = (const void *)section + section->length;
-	return (const void *)section;
-}
-
 /**
  * pms_finish_sample() - write an unfinished sample as a whole one
  * @stream: whose oldest record it is
@@ -85,7 +77,7 @@ static const struct pmusample_stack_section *ustack_of(const struct pmusample_sa
 size_t pms_finish_sample(struct pms_stream *stream, const struct pmusample_sample_record *sample,
 			 void *to)
 {
-	const struct pmusample_stack_section *begun = ustack_of(sample);
+	const struct pmusample_stack_section *begun = pms_section_of(sample, PMUSAMPLE_SECTION_USTACK);
 	const void *rest = (const void *)begun + begun->section.length;
 	size_t before = (const void *)begun - (const void *)sample;
 	size_t after = (const void *)sample + sample->record.length - rest;
@@ -103,6 +95,7 @@ size_t pms_finish_sample(struct pms_stream *stream, const struct pmusample_sampl
 	stream->held.loads = READ_ONCE(run->unwinder->tables.loads);
 	smp_rmb(); /* a table that the walk misses changes the count later */
 	walk = pms_stack_begin(stack, run->config.actions[sample->action - 1]->record.ustack_depth);
+	walk.sps = run->unwinder->finishing.sps;
 	waits = can_wait(stream);
 	err = pms_unwind_copy(run->unwinder, &walk, stream->held.copy, !waits, find_code, &process);
 	WRITE_ONCE(stream->held.waits, waits && err == -ENOENT);
@@ -127,6 +120,8 @@ size_t pms_finish_sample(struct pms_stream *stream, const struct pmusample_sampl
 	unsafe_memcpy(to, sample, before, "sections follow");
 	end = pms_stack_end(stack, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
 	memcpy(end, rest, after);
+	if (record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)
+		pms_interpreted_place(end, run->unwinder->finishing.sps, walk.sps ? stack->section.count : 0);
 	record->type = PMUSAMPLE_RECORD_SAMPLE;
 	record->length = end + after - to;
 	return record->length;

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "sample/samplers/stack.h"
+#include "stream/codes.h"
 #include "stream/dump.h"
 #include "stream/ending.h"
 #include "stream/finish.h"
@@ -28,8 +29,17 @@ static struct pms_reported *reported_of(const struct pms_stream *stream, u16 cpu
 	return &stream->reported[pms_site_index(&stream->run->sites, trigger, cpu)];
 }
 
+/* The id of a CODE record that must come before this one, or 0. */
+static __always_inline u32 awaited_code(const struct pms_stream *stream, const struct pmusample_record *record)
+{
+	if (likely(!(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)) ||
+	    (record->type != PMUSAMPLE_RECORD_SAMPLE && record->type != PMS_RECORD_UNFINISHED))
+		return 0;
+	return pms_stream_unsent_code(stream, container_of(record, struct pmusample_sample_record, record));
+}
+
 /*
- * The id of the trigger whose sample a record delivers, or 0. A repeat delivers
+ * The id of the trigger whose sample a record delivers now, or 0. A repeat delivers
  * nothing if its full sample went to an earlier stream: it is an orphan.
  */
 static __always_inline u8 delivers(const struct pms_stream *stream, const void *record)
@@ -38,7 +48,7 @@ static __always_inline u8 delivers(const struct pms_stream *stream, const void *
 	const struct pmusample_repeat_record *repeat = record;
 
 	if (likely(sample->record.type == PMUSAMPLE_RECORD_SAMPLE))
-		return sample->trigger;
+		return awaited_code(stream, record) ? 0 : sample->trigger;
 	return repeat->record.type == PMUSAMPLE_RECORD_REPEAT && repeat->observed > stream->begin ?
 	       repeat->trigger : 0;
 }
@@ -148,8 +158,13 @@ static void gather(struct pms_stream *stream, size_t wanted)
 
 	while (length < batch && (record = next_event(stream))) {
 		u8 trigger = delivers(stream, record);
+		u32 code = trigger ? 0 : awaited_code(stream, record);
 		size_t samples;
 
+		if (code) {
+			length += pms_stream_send_code(stream, code, record->time, stream->bounce + length);
+			continue;
+		}
 		if (!trigger && record->type == PMS_RECORD_UNFINISHED) {
 			length += copy_unfinished(stream, stream->bounce + length);
 			if (stream->held.waits)
@@ -241,7 +256,8 @@ static int produce_preamble(struct pms_stream *stream)
 	pms_stream_serve_block(stream, end);
 	memcpy(stream->earlier, run->books.reported,
 	       pms_sites_length(&run->sites) * sizeof(*stream->earlier));
-	run->streams++;
+	if (run->streams++ && run->unwinder && READ_ONCE(run->unwinder->codes))
+		memset(stream->sent_codes, 0, PMS_SENT_CODES * sizeof(*stream->sent_codes));
 	return 0;
 }
 
@@ -337,6 +353,7 @@ static void stream_free(struct pms_stream *stream)
 	pms_dump_free(stream->dump);
 	pms_free(stream->block);
 	pms_free(stream->bounce);
+	pms_free(stream->sent_codes);
 	pms_free(stream->earlier);
 	pms_free(stream);
 }
@@ -354,8 +371,11 @@ struct pms_stream *pms_stream_open(struct pms_run *run)
 		return stream;
 
 	stream->earlier = pms_alloc_for_reader(pms_sites_length(&run->sites) * sizeof(*stream->earlier));
-	stream->bounce = pms_alloc_for_reader(BATCH_SIZE + run->rings.max_record);
-	if (!stream->earlier || !stream->bounce) {
+	stream->bounce = pms_alloc_for_reader(BATCH_SIZE + max_t(size_t, run->rings.max_record,
+								 run->unwinder ? PMS_MAX_CODE_RECORD : 0));
+	if (run->unwinder)
+		stream->sent_codes = pms_alloc_for_reader(PMS_SENT_CODES * sizeof(*stream->sent_codes));
+	if (!stream->earlier || !stream->bounce || (run->unwinder && !stream->sent_codes)) {
 		stream_free(stream);
 		return NULL;
 	}

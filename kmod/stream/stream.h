@@ -29,6 +29,7 @@ enum pms_stream_phase {
  * @borrowed: bytes of that lane to give back once they are read, or 0
  * @bounce: for events
  * @block: the preamble or the ending
+ * @sent_codes: if the run walks by tables, the ids of the CODE records that it has sent
  * @held: about the last unfinished sample; see finish.c
  * @held.waits: it is the next record, and waits for a table
  * @held.until: the time at which it gives up
@@ -54,6 +55,7 @@ struct pms_stream {
 	size_t borrowed;
 	void *bounce;
 	void *block;
+	u32 *sent_codes;
 	struct {
 		bool waits;
 		u64 until, copy, next_repeat;

@@ -83,6 +83,7 @@ enum pmusample_record_type {
 	PMUSAMPLE_RECORD_SUMMARY	= 19,	/* pmusample_summary_record */
 	PMUSAMPLE_RECORD_UNMAP		= 20,	/* pmusample_unmap_record */
 	PMUSAMPLE_RECORD_SYMBOL		= 21,	/* pmusample_symbol_record */
+	PMUSAMPLE_RECORD_CODE		= 22,	/* pmusample_code_record */
 	/* From here up, types belong to programs, and follow the summary. */
 	PMUSAMPLE_RECORD_USER		= 0x8000,
 };
@@ -154,8 +155,9 @@ enum pmusample_section_type {
 	PMUSAMPLE_SECTION_BRANCHES		= 10,
 	PMUSAMPLE_SECTION_REGS			= 11,
 	PMUSAMPLE_SECTION_STACKCOPY		= 12,
-	/* From here up, sections come from the trigger and not a sampler. */
+	/* From here up, sections have no sampler of their own. */
 	PMUSAMPLE_SECTION_OBSERVED		= 64,
+	PMUSAMPLE_SECTION_INTERPRETED		= 65,
 };
 
 #define PMUSAMPLE_SAMPLER(name)		(1ULL << PMUSAMPLE_SECTION_##name)
@@ -276,6 +278,8 @@ enum pmusample_thread_state {
 #define PMUSAMPLE_SAMPLE_NMI		(1 << 1)
 /* This sample froze the rings. */
 #define PMUSAMPLE_SAMPLE_FROZE		(1 << 2)
+/* It has a &struct pmusample_interpreted_section. */
+#define PMUSAMPLE_SAMPLE_INTERPRETED	(1 << 3)
 
 /**
  * struct pmusample_sample_record - one sample; its sections follow
@@ -450,6 +454,43 @@ enum pmusample_stack_end {
 struct pmusample_stack_section {
 	struct pmusample_section section;
 	__u64 frames[];
+};
+
+enum pmusample_language {
+	PMUSAMPLE_LANGUAGE_PYTHON	= 1,
+};
+
+#define PMUSAMPLE_NO_POSITION		0xffffffff
+
+/**
+ * struct pmusample_interpreted_frame - a frame, or the end of a run of frames
+ * @code: the id of a &struct pmusample_code_record; 0 for the end of a run
+ * @position: for a frame, the offset of its instruction in its bytecode. For the end of a
+ *	run, the index in the ustack of the native frame that evaluates the run.
+ *	%PMUSAMPLE_NO_POSITION if the frame has not begun, or the ustack lacks that frame
+ */
+struct pmusample_interpreted_frame {
+	__u32 code;
+	__u32 position;
+};
+
+/* The thread waits for the lock that lets one thread at a time interpret: Python's GIL. */
+#define PMUSAMPLE_INTERPRETED_WAITS_FOR_LOCK	(1 << 0)
+
+/**
+ * struct pmusample_interpreted_section - an interpreter's frames; it follows the ustack
+ * @section: its info is &enum pmusample_stack_end, its count that of @frames
+ * @language: &enum pmusample_language
+ * @flags: PMUSAMPLE_INTERPRETED_*
+ * @frames: the innermost first
+ *
+ * Only a process whose interpreter has been described has it: see &struct pmusample_table.
+ */
+struct pmusample_interpreted_section {
+	struct pmusample_section section;
+	__u32 language;
+	__u32 flags;
+	struct pmusample_interpreted_frame frames[];
 };
 
 #define PMUSAMPLE_SCHED_HAS_POLICY	(1 << 0)	/* and the priorities */
@@ -778,6 +819,33 @@ struct pmusample_symbol_record {
 	__u32 module_offset;
 };
 
+/**
+ * struct pmusample_code_record - an interpreted function
+ * @record: no flags
+ * @id: for frames. One function can have several
+ * @language: &enum pmusample_language
+ * @first_line: of its source
+ * @name_offset: where in this record its qualified name starts. It ends at a NUL
+ * @file_offset: likewise, the name of its source file
+ * @lines_offset: likewise, its table of lines, in the language's own format
+ * @lines_size: bytes of that, which may be only its beginning
+ * @padding: zero
+ *
+ * It comes before a stream's first sample that has the id. It is missing only if that sample
+ * lay unread while 4 MiB of other such records were made.
+ */
+struct pmusample_code_record {
+	struct pmusample_record record;
+	__u32 id;
+	__u32 language;
+	__u32 first_line;
+	__u32 name_offset;
+	__u32 file_offset;
+	__u32 lines_offset;
+	__u32 lines_size;
+	__u32 padding;
+};
+
 /* At least @count threads and maps are missing from the census: it was full, or they were locked. */
 #define PMUSAMPLE_LIFECYCLE_CENSUS	(1 << 0)
 
@@ -1088,6 +1156,71 @@ struct pmusample_rule {
 #define PMUSAMPLE_TABLE_SIZE(rules, rows) \
 	((rules) * sizeof(struct pmusample_rule) + (rows) * (sizeof(__u32) + sizeof(__u16)))
 
+#define PMUSAMPLE_NO_FIELD		0xffff
+
+/**
+ * struct pmusample_python - CPython's layout. From @first_interpreter on, each is a field's offset
+ * @runtime: the address of _PyRuntime, less that of the anchor
+ * @runtime_size: its size
+ * @thread_pointer: a thread's pthread_t is this much below its thread pointer, or up to 4,095 more
+ * @entry_owner: a frame with this owner or a higher one is the native loop's own
+ * @first_interpreter: in the runtime
+ * @next_interpreter: in an interpreter
+ * @first_thread: likewise
+ * @next_thread: in a thread's state
+ * @thread_id: likewise, its pthread_t
+ * @thread_top: likewise, its innermost C frame; or if there are none, its innermost frame
+ * @c_frame_top: in a C frame, its innermost frame; %PMUSAMPLE_NO_FIELD if there are none
+ * @c_frame_previous: in a C frame
+ * @frame_code: in a frame
+ * @frame_previous: likewise
+ * @frame_instruction: likewise
+ * @frame_owner: likewise, one byte; %PMUSAMPLE_NO_FIELD if the C frames tell where runs end
+ * @code_first_line: in a code object, 4 bytes
+ * @code_version: likewise; or %PMUSAMPLE_NO_FIELD
+ * @code_name: in a code object
+ * @code_file: likewise
+ * @code_lines: likewise
+ * @code_bytecode: likewise
+ * @type_flags: in a type
+ * @string_hash: in a string
+ * @string_state: likewise
+ * @ascii_data: likewise, the characters if they are all ASCII
+ * @compact_data: likewise, otherwise
+ * @bytes_data: in a bytes object
+ */
+struct pmusample_python {
+	__s64 runtime;
+	__u32 runtime_size;
+	__u16 thread_pointer, entry_owner;
+	__u16 first_interpreter, next_interpreter, first_thread, next_thread, thread_id, thread_top;
+	__u16 c_frame_top, c_frame_previous;
+	__u16 frame_code, frame_previous, frame_instruction, frame_owner;
+	__u16 code_first_line, code_version, code_name, code_file, code_lines, code_bytecode;
+	__u16 type_flags, string_hash, string_state, ascii_data, compact_data, bytes_data;
+};
+
+/**
+ * struct pmusample_interpreter - how to read the frames of an interpreter that a file holds
+ * @anchor: the offset in the file of any of its code
+ * @language: &enum pmusample_language
+ * @padding: must be zero
+ * @python: its layout
+ * @room: for other languages'
+ *
+ * Unless the caller has CAP_SYS_PTRACE, it applies only to dumpable processes that have the
+ * caller's user and group, and no capability that the caller lacks.
+ */
+struct pmusample_interpreter {
+	__u64 anchor;
+	__u32 language;
+	__u32 padding;
+	union {
+		struct pmusample_python python;
+		__u64 room[14];
+	};
+};
+
 /**
  * struct pmusample_table - the argument of %PMUSAMPLE_IOC_LOAD_TABLE
  * @device: of the file, as in its map. For the vDSO, all from here to @ctime are 0
@@ -1101,6 +1234,7 @@ struct pmusample_rule {
  *	in rising order; then a __u16 for each row, the index of its rule
  * @rule_count: how many there are
  * @row_count: likewise. With 0, the table says that none will come
+ * @interpreter: points to a &struct pmusample_interpreter, or is 0
  */
 struct pmusample_table {
 	__u64 device;
@@ -1113,6 +1247,7 @@ struct pmusample_table {
 	__u64 data;
 	__u32 rule_count;
 	__u32 row_count;
+	__u64 interpreter;
 };
 
 #define PMUSAMPLE_IOC_TYPE		0xBD

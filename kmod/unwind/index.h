@@ -28,6 +28,8 @@ struct pms_code {
  * @stale: it has missed a change
  * @mm: that it describes, only for comparing
  * @salt: stands for its contents in the cache of rules
+ * @interpreter: the count of interpreters when it was last searched for one; and below that,
+ *	one more than the number of the map that has one, or 0
  * @count: of @maps
  * @size: of its allocation
  * @rcu: frees it
@@ -39,6 +41,7 @@ struct pms_index {
 	bool stale;
 	const struct mm_struct *mm;
 	u64 salt;
+	u64 interpreter;
 	unsigned int count;
 	size_t size;
 	struct rcu_head rcu;

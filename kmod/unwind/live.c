@@ -59,11 +59,12 @@ static bool is_plain(const struct pmusample_rule *rule)
 
 /* Go as far as plain rules in the cache lead. Whatever is amiss is left to pms_frame_step(). */
 static __always_inline void follow_cached(struct pms_frame *frame, struct pms_walk *walk,
-					  struct pms_rule_cache *cache, u64 salt)
+					  struct pms_rule_cache *cache, u64 salt, bool with_sps)
 {
 	u64 key = frame->pc ^ salt, sp = frame->sp, fp = frame->fp, aux_at = frame->aux_at;
 	const u64 stack_mask = PMS_ARCH_STACK_MASK, code_mask = PMS_ARCH_CODE_MASK;
 	u64 *next = walk->next, *limit = walk->limit;
+	u32 *sps = with_sps ? walk->sps : NULL;
 
 	if (!pms_arch_user_begin())
 		return;
@@ -84,6 +85,8 @@ static __always_inline void follow_cached(struct pms_frame *frame, struct pms_wa
 			aux_at = cfa + entry->rule.aux;
 		sp = cfa;
 		*next++ = pc;
+		if (with_sps)
+			*sps++ = sp;
 		key = pc ^ salt;
 	}
 	pms_arch_user_end();
@@ -93,6 +96,8 @@ static __always_inline void follow_cached(struct pms_frame *frame, struct pms_wa
 	frame->fp = fp;
 	frame->aux_at = aux_at;
 	walk->next = next;
+	if (with_sps)
+		walk->sps = sps;
 }
 
 /* The cached rule at @pc, if it is not a plain one. */
@@ -115,6 +120,8 @@ static __always_inline void leave_leaf(struct pms_frame *frame, struct pms_walk 
 	frame->pc = link;
 	frame->interrupted = false;
 	*walk->next++ = link;
+	if (walk->sps)
+		*walk->sps++ = frame->sp;
 }
 
 /* The rule at the frame, which is then in the cache; NULL if it cannot be known yet. */
@@ -213,7 +220,7 @@ static noinline unsigned int go_on(struct pms_unwinder *unwinder, struct live *l
 				return result;
 		}
 		if (quick && !frame->sp_is_low)
-			follow_cached(frame, walk, live->cache, live->index->salt);
+			follow_cached(frame, walk, live->cache, live->index->salt, walk->sps);
 	}
 }
 
@@ -239,6 +246,8 @@ unsigned int pms_unwind_live(struct pms_unwinder *unwinder, struct pms_walk *wal
 	*walk->next++ = instruction_pointer(regs);
 	live.frame.pc = instruction_pointer(regs) + 1;
 	live.frame.sp = user_stack_pointer(regs);
+	if (unlikely(walk->sps))
+		*walk->sps++ = live.frame.sp;
 	live.frame.fp = pms_arch_frame_pointer(regs);
 	live.frame.aux_at = 0;
 	live.frame.interrupted = true;
@@ -253,7 +262,10 @@ unsigned int pms_unwind_live(struct pms_unwinder *unwinder, struct pms_walk *wal
 		if (PMS_ARCH_LINK != PMUSAMPLE_NO_REG)
 			leave_leaf(&live.frame, walk, special_rule(live.cache, salt, live.frame.pc),
 				   pms_arch_link(regs) & PMS_ARCH_CODE_MASK);
-		follow_cached(&live.frame, walk, live.cache, salt);
+		if (unlikely(walk->sps))
+			follow_cached(&live.frame, walk, live.cache, salt, true);
+		else
+			follow_cached(&live.frame, walk, live.cache, salt, false);
 		rule = special_rule(live.cache, salt, live.frame.pc);
 	}
 	if (unlikely(!rule || rule->kind != PMUSAMPLE_RULE_ROOT))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* See tables.h. */
 
+#include <linux/cred.h>
 #include <linux/jiffies.h>
 #include <linux/random.h>
 #include <linux/sizes.h>
@@ -21,6 +22,7 @@ struct table {
 	unsigned long used_at;
 	size_t size;
 	struct pms_rows rows;
+	struct pms_interpreter interpreter;
 	u64 data[];
 };
 
@@ -53,6 +55,17 @@ const struct pmusample_rule *pms_tables_find(struct pms_tables *tables, u64 key,
 	for_each_table(table, tables, key)
 		if (table->key == key && table->start <= offset && offset < table->end)
 			return pms_rows_find(&table->rows, offset);
+	return NULL;
+}
+
+/* The file's interpreter, or NULL. */
+const struct pms_interpreter *pms_tables_interpreter(struct pms_tables *tables, u64 key)
+{
+	struct table *table;
+
+	for_each_table(table, tables, key)
+		if (table->key == key && table->interpreter.layout.language)
+			return &table->interpreter;
 	return NULL;
 }
 
@@ -90,11 +103,20 @@ static int insert(struct pms_tables *tables, struct table *new)
 	tables->size += new->size;
 	hlist_add_tail_rcu(&new->node, &tables->by_key[new->key % HASH_SIZE(tables->by_key)]);
 	WRITE_ONCE(tables->loads, tables->loads + 1);
+	if (new->interpreter.layout.language) /* pairs with pms_interpreter_of() */
+		smp_store_release(&tables->interpreters, tables->interpreters + 1);
 	return 0;
 }
 
-/* Copy a table from the caller's memory, check it and add it. */
-int pms_tables_load(struct pms_tables *tables, const struct pmusample_table *request)
+static void table_free(struct table *table)
+{
+	put_cred(table->interpreter.loader);
+	pms_free(table);
+}
+
+/* Copy a table from the caller's memory, check it and add it. @interpreter may be all zero. */
+int pms_tables_load(struct pms_tables *tables, const struct pmusample_table *request,
+		    const struct pms_interpreter *interpreter)
 {
 	size_t size = PMUSAMPLE_TABLE_SIZE(request->rule_count, request->row_count);
 	struct table *table;
@@ -114,6 +136,7 @@ int pms_tables_load(struct pms_tables *tables, const struct pmusample_table *req
 		.used_at = jiffies,
 		.size = sizeof(*table) + size,
 		.rows = { .rule_count = request->rule_count, .count = request->row_count },
+		.interpreter = { interpreter->layout, get_cred(interpreter->loader) },
 	};
 	err = copy_from_user(table->data, u64_to_user_ptr(request->data), size) ? -EFAULT : 0;
 	if (!err && !pms_rows_init(&table->rows, table->data))
@@ -124,7 +147,7 @@ int pms_tables_load(struct pms_tables *tables, const struct pmusample_table *req
 		mutex_unlock(&tables->lock);
 	}
 	if (err)
-		pms_free(table);
+		table_free(table);
 	return err;
 }
 
@@ -149,7 +172,7 @@ void pms_tables_drop_unused(struct pms_tables *tables, unsigned long since)
 		synchronize_rcu();
 	while ((table = dead)) {
 		dead = table->next_dead;
-		pms_free(table);
+		table_free(table);
 	}
 }
 
@@ -161,5 +184,5 @@ void pms_tables_destroy(struct pms_tables *tables)
 	unsigned int bucket;
 
 	hash_for_each_safe(tables->by_key, bucket, next, table, node)
-		pms_free(table);
+		table_free(table);
 }

@@ -24,10 +24,15 @@ bool pms_unwind_step(struct pms_frame *frame, const struct pmusample_rule *rule,
 	/* A handler returns to the very start of the trampoline. */
 	if (!is_leaf && !frame->interrupted && rule->kind == PMUSAMPLE_RULE_SIGNAL)
 		walk->next[-1]++;
-	if (pms_frame_step(frame, rule))
-		return pms_walk_push(walk, frame->pc);
-	walk->end = frame->end;
-	return false;
+	if (!pms_frame_step(frame, rule)) {
+		walk->end = frame->end;
+		return false;
+	}
+	if (!pms_walk_push(walk, frame->pc))
+		return false;
+	if (walk->sps)
+		*walk->sps++ = frame->sp;
+	return true;
 }
 
 struct copy_frame {
@@ -58,7 +63,7 @@ static bool read_copy(const struct pms_frame *frame, u64 address, u64 *value)
 /**
  * pms_unwind_copy() - walk a copy of a stack, from its leaf
  * @unwinder: the run's
- * @walk: an empty one
+ * @walk: an empty one, with room for stack pointers
  * @copy: its position
  * @may_guess: follow the frame pointer where a table is missing
  * @find_code: knows the maps as they were when the copy was made
@@ -70,7 +75,7 @@ static bool read_copy(const struct pms_frame *frame, u64 address, u64 *value)
 int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 copy, bool may_guess,
 		    pms_find_code_fn *find_code, void *data)
 {
-	const struct pms_copy *stack = pms_copies_at(&unwinder->copies, copy);
+	const struct pms_copy *stack = pms_arena_at(&unwinder->copies, copy);
 	struct copy_frame at = {
 		{ .code_mask = PMS_ARCH_CODE_MASK, .read = read_copy, .abi = PMS_ARCH_ABI },
 		stack->words,
@@ -84,12 +89,13 @@ int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 co
 	data_race(memcpy(at.frame.regs, stack->regs, sizeof(stack->regs)));
 	data_race(memcpy(at.parts, stack->parts, sizeof(stack->parts))); /* likewise */
 	/* A stalled writer may have overwritten the sizes, and not have said so yet. */
-	if (pms_copies_margin(&unwinder->copies, copy) < 0 || (at.parts[0].size | at.parts[1].size) % 8 ||
+	if (pms_arena_margin(&unwinder->copies, copy) < 0 || (at.parts[0].size | at.parts[1].size) % 8 ||
 	    size_add(at.parts[0].size, at.parts[1].size) >
-	    PMS_COPIES_SIZE - copy % PMS_COPIES_SIZE - sizeof(*stack))
+	    pms_arena_reach(&unwinder->copies, copy) - sizeof(*stack))
 		return -ESTALE;
 	pms_frame_begin(&at.frame);
 	*walk->next++ = at.frame.pc - 1;
+	*walk->sps++ = at.frame.sp;
 
 	rcu_read_lock();
 	at.low = READ_ONCE(unwinder->confined) ? at.frame.sp : 0;
@@ -104,7 +110,7 @@ int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 co
 		missing |= !rule;
 	} while ((rule || may_guess) && pms_unwind_step(&at.frame, rule ?: &pms_no_rule, walk, first));
 	rcu_read_unlock();
-	if (pms_copies_margin(&unwinder->copies, copy) < 0)
+	if (pms_arena_margin(&unwinder->copies, copy) < 0)
 		return -ESTALE;
 	return missing ? -ENOENT : 0;
 }
@@ -119,7 +125,8 @@ void pms_unwinder_serve(struct pms_unwinder *unwinder, bool served)
  * Rules can follow pointers anywhere, and report what they find as frames. So if the caller could
  * not read that memory anyway, the run's walks keep to what the stackcopy sampler would show.
  */
-int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_table *table)
+int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_table *table,
+		      const struct pms_interpreter *interpreter)
 {
 	mutex_lock(&unwinder->tables.lock);
 	if (!unwinder->confined && !ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE)) {
@@ -127,7 +134,7 @@ int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_tabl
 		synchronize_rcu_expedited();
 	}
 	mutex_unlock(&unwinder->tables.lock);
-	return pms_tables_load(&unwinder->tables, table);
+	return pms_tables_load(&unwinder->tables, table, interpreter);
 }
 
 /* The worker's part. Without a recorder, nobody could load a table again. */
@@ -147,18 +154,22 @@ void pms_unwinder_maintain(struct pms_unwinder *unwinder)
 struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies)
 {
 	struct pms_unwinder *unwinder = pms_alloc(memory, sizeof(*unwinder));
+	bool failed = false;
+	unsigned int i;
 
 	if (!unwinder)
 		return NULL;
 	pms_tables_init(&unwinder->tables, memory);
 	pms_indexes_init(&unwinder->indexes, &unwinder->tables);
 	unwinder->swept_at = jiffies;
-	unwinder->caches[0] = pms_alloc_percpu(memory, sizeof(struct pms_rule_cache));
-	unwinder->caches[1] = pms_alloc_percpu(memory, sizeof(struct pms_rule_cache));
-	if (copies)
-		unwinder->copies.buffer = pms_alloc_pages(memory, PMS_COPIES_SIZE, NUMA_NO_NODE, 0);
+	for (i = 0; i < ARRAY_SIZE(unwinder->caches); i++) {
+		unwinder->caches[i] = pms_alloc_percpu(memory, sizeof(struct pms_rule_cache));
+		unwinder->sps[i] = pms_alloc_percpu(memory, sizeof(struct pms_sps));
+		failed |= !unwinder->caches[i] || !unwinder->sps[i];
+	}
+	failed = failed || (copies && pms_arena_alloc(&unwinder->copies, memory, PMS_COPIES_SIZE));
 	unwinder->awaited_until = pms_now() + RECORDER_GRACE;
-	if (unwinder->caches[0] && unwinder->caches[1] && (!copies || unwinder->copies.buffer))
+	if (!failed)
 		return unwinder;
 	pms_unwinder_free(unwinder);
 	return NULL;
@@ -169,9 +180,12 @@ void pms_unwinder_free(struct pms_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	pms_pages_sync();
-	pms_free_pages(unwinder->copies.buffer, PMS_COPIES_SIZE);
-	free_percpu(unwinder->caches[0]);
-	free_percpu(unwinder->caches[1]);
+	pms_arena_free(&unwinder->copies);
+	pms_codes_free(unwinder->codes);
+	for (unsigned int i = 0; i < ARRAY_SIZE(unwinder->caches); i++) {
+		free_percpu(unwinder->caches[i]);
+		free_percpu(unwinder->sps[i]);
+	}
 	pms_indexes_destroy(&unwinder->indexes);
 	pms_tables_destroy(&unwinder->tables);
 	pms_free(unwinder);

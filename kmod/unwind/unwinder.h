@@ -10,6 +10,7 @@
 #define PMS_UNWINDER_H
 
 #include "arch/arch.h"
+#include "unwind/codes.h"
 #include "unwind/copies.h"
 #include "unwind/index.h"
 
@@ -25,22 +26,33 @@ struct pms_rule_cache {
 	struct pms_cached_rule entries[PMS_CACHED_RULES];
 };
 
+/* Room for a walk's stack pointers. */
+struct pms_sps {
+	u32 sps[PMUSAMPLE_MAX_DEPTH];
+};
+
 /**
  * struct pms_unwinder - a run's
  * @caches: for outside and inside an NMI
+ * @sps: likewise
+ * @finishing: for the walk over a copy; under the rings' lock
  * @confined: a table has come from somebody who may not read every process's memory
  * @awaited_until: up to this time, a table that is missing may still be loaded
  * @swept_at: when unused tables were last looked for, in jiffies
- * @copies: of stacks
+ * @copies: of stacks; it has no buffer if the run makes none
+ * @codes: of interpreted functions; NULL until an interpreter is loaded
  * @tables: the tables
  * @indexes: the processes' maps
  */
 struct pms_unwinder {
 	struct pms_rule_cache __percpu *caches[2];
+	struct pms_sps __percpu *sps[2];
+	struct pms_sps finishing;
 	bool confined;
 	u64 awaited_until;
 	unsigned long swept_at;
-	struct pms_copies copies;
+	struct pms_arena copies;
+	struct pms_codes *codes;
 	struct pms_tables tables;
 	struct pms_indexes indexes;
 };
@@ -76,7 +88,8 @@ static inline bool pms_unwinder_is_served(const struct pms_unwinder *unwinder)
 /* Context: may sleep. */
 struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies);
 void pms_unwinder_serve(struct pms_unwinder *unwinder, bool served);
-int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_table *table);
+int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_table *table,
+		      const struct pms_interpreter *interpreter);
 int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 copy, bool may_guess,
 		    pms_find_code_fn *find_code, void *data);
 void pms_unwinder_maintain(struct pms_unwinder *unwinder);

@@ -69,7 +69,7 @@ def workload(name):
 def inside(tree, *command):
     """A command that runs in a container of that tree, which shares /tmp and its folder there."""
     if not os.path.isdir(tree):
-        raise Skip(f"needs {tree}")
+        raise Skip(f"needs {os.path.basename(tree)}")
     enter = ('for d in dev tmp; do mount --rbind /$d "$0/$d"; done; mount -t proc proc "$0/proc"; '
              'exec unshare --root "$0" --wd "$PWD" "$@"')
     return ["unshare", "--mount", "--pid", "--kill-child", "sh", "-ec", enter, tree, *command]

@@ -17,7 +17,7 @@ THIN_LAYERS := cmd record output resolve symbols unwind control format util
 # The parts of those that a thin build goes without. The layers' headers have stubs for THIN.
 FULL_FOLDERS := record/live symbols/elf symbols/worker unwind/cfi control/vendor format/zstd
 
-FOLDERS := $(THIN_LAYERS) format/samplers
+FOLDERS := $(THIN_LAYERS) format/samplers unwind/python
 PACKAGES := libmnl
 ifdef THIN
 # The linker drops the functions that only the other folders call.

@@ -2,7 +2,10 @@
 """The table of guests."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from typing import Optional
+
+from .cache import VM, read_table
 
 STABLE = "bookworm"
 NEWER = "trixie"
@@ -70,9 +73,15 @@ class Guest:
     machine: tuple[str, ...] = ()  # QEMU's options, after those of its architecture
     own_emulator: bool = False     # it needs the QEMU that x86_pmu.py builds
 
+    @property
+    def trees(self) -> list[list[str]]:
+        """Its rows of guest-trees.txt."""
+        return [row for row in read_table(VM / "guest-trees.txt") if fnmatch(self.name, row[2])]
+
     def features(self, cpus: int, icount: bool) -> list[str]:
         """What a test may count on here: to skip for one of these is to fail."""
-        features = {*self.arch.features.split(), *self.extra_features.split()}
+        features = {*self.arch.features.split(), *self.extra_features.split(),
+                    *(name for name, *_ in self.trees)}
         # Lockdown shuts debugfs, through which the other kernels' checkers report.
         if isinstance(self.kernel, Stock):
             features |= {"lockdown", "loop-module", "bpf"}

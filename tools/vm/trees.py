@@ -3,7 +3,6 @@
 
 import os
 import shutil
-from fnmatch import fnmatch
 from pathlib import Path
 
 from .cache import CACHE, VM, cached, call, destination, read_table
@@ -52,15 +51,14 @@ def program_tree(name: str, source: str, arch: Arch, packages: list[str]) -> Pat
             for folder in ("dev", "proc", "tmp"):
                 (tree / folder).mkdir(exist_ok=True)
 
-    return cached(f"tree-{name.replace('.', '_')}-{arch.name}", (source, packages), fill)
+    return cached(f"tree-{name}-{arch.name}", (source, packages), fill)
 
 
 def program_trees(guest: Guest) -> dict[str, Path]:
     """The guest's trees in guest-trees.txt, by name."""
     wanted: dict[tuple[str, str], list[str]] = {}
-    for name, source, guests, *packages in read_table(VM / "guest-trees.txt"):
-        if fnmatch(guest.name, guests):
-            wanted.setdefault((name, source), []).extend(packages)
+    for name, source, _, *packages in guest.trees:
+        wanted.setdefault((name, source), []).extend(packages)
     return {name: program_tree(name, source, guest.arch, packages)
             for (name, source), packages in wanted.items()}
 

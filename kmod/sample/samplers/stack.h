@@ -11,6 +11,16 @@
  */
 #define PMS_RECORD_UNFINISHED 0x7fff
 
+/* A section that the sample is known to have. */
+static inline const void *pms_section_of(const struct pmusample_sample_record *sample, u8 type)
+{
+	const struct pmusample_section *section = (const void *)(sample + 1);
+
+	while (section->type != type)
+		section = (const void *)section + section->length;
+	return section;
+}
+
 static __always_inline struct pms_walk pms_stack_begin(struct pmusample_stack_section *stack,
 						       u32 depth)
 {

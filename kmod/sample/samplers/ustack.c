@@ -3,7 +3,7 @@
 
 #include "sample/samplers/stack.h"
 #include "sample/site.h"
-#include "unwind/unwinder.h"
+#include "unwind/interpreters.h"
 
 static __always_inline struct pms_walk begin_walk(void *at, const struct pms_sample *sample)
 {
@@ -58,42 +58,87 @@ void *pms_sample_ustack(void *at, const struct pms_sample *sample)
 	return walk_from(at, sample, regs, false);
 }
 
+/* The record that is being written. */
+static struct pmusample_record *record_of(const struct pms_site *site)
+{
+	return pms_lane_next(&site->ring->lanes[in_nmi() ? PMS_LANE_NMI : PMS_LANE_IRQ]);
+}
+
 static noinline void follow_up(const struct pms_site *site, unsigned int result, struct pms_walk *walk,
 			       u64 copy)
 {
-	const struct pms_lane *lane = &site->ring->lanes[in_nmi() ? PMS_LANE_NMI : PMS_LANE_IRQ];
-	struct pmusample_record *record = pms_lane_next(lane);
-
 	if (result & PMS_WALK_NO_INDEX)
 		pms_ring_kick_worker(site->ring);
 	if (!(result & PMS_WALK_UNFINISHED))
 		return;
-	record->type = PMS_RECORD_UNFINISHED;
+	record_of(site)->type = PMS_RECORD_UNFINISHED;
 	/* The copy's position goes where the link register would, and that must not be 0. */
 	walk->link = ~copy;
 	/* Have it read before newer copies overwrite it. */
 	pms_ring_wake_reader(site->ring);
 }
 
+/* Returns the end of the section, and in @result the flags of pms_unwind_live(). */
+static __always_inline void *walk_by_tables(void *at, const struct pms_sample *sample, struct pt_regs *regs,
+					    u32 *sps, unsigned int *result)
+{
+	struct pms_walk walk = begin_walk(at, sample);
+	u64 copy;
+
+	walk.sps = sps;
+	*result = pms_unwind_live(sample->site->unwinder, &walk, sample->task, regs,
+				  pms_sample_in_switch(sample), &copy);
+	if (unlikely(*result))
+		follow_up(sample->site, *result, &walk, copy);
+	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
+}
+
+static noinline void *walk_interpreter(struct pmusample_stack_section *stack, const struct pms_sample *sample,
+				       struct pt_regs *regs, const struct pms_interpreter *interpreter,
+				       u64 anchor)
+{
+	struct pms_unwinder *unwinder = sample->site->unwinder;
+	u32 *sps = this_cpu_ptr(unwinder->sps[!!in_nmi()])->sps;
+	unsigned int result;
+	void *section = walk_by_tables(stack, sample, regs, sps, &result);
+	void *end = pms_interpreter_walk(unwinder, interpreter, anchor, sample->task, regs,
+					 pms_sample_in_switch(sample), section,
+					 sample->site->action->record.ustack_depth);
+
+	if (end == section)
+		return end;
+	record_of(sample->site)->flags |= PMUSAMPLE_SAMPLE_INTERPRETED;
+	if (!(result & PMS_WALK_UNFINISHED))
+		pms_interpreted_place(section, sps, stack->section.count);
+	return end;
+}
+
 static void *sample_by_tables(void *at, const struct pms_sample *sample)
 {
+	struct pms_unwinder *unwinder = sample->site->unwinder;
 	struct pt_regs *regs = pms_sample_user_regs(sample);
-	struct pms_walk walk = begin_walk(at, sample);
+	const struct pms_interpreter *interpreter;
 	unsigned int result;
-	u64 copy;
+	u64 anchor;
 
 	if (unlikely(!regs || pms_arch_is_32bit(regs)))
 		return pms_sample_ustack(at, sample);
-	result = pms_unwind_live(sample->site->unwinder, &walk, sample->task, regs,
-				 pms_sample_in_switch(sample), &copy);
-	if (unlikely(result))
-		follow_up(sample->site, result, &walk, copy);
-	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
+	if (READ_ONCE(unwinder->tables.interpreters)) {
+		interpreter = pms_interpreter_of(unwinder, sample->task, &anchor);
+		if (interpreter)
+			return walk_interpreter(at, sample, regs, interpreter, anchor);
+	}
+	return walk_by_tables(at, sample, regs, NULL, &result);
 }
 
 static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)
 {
-	return (action->record.ustack_depth + PMS_USTACK_SCRATCH) * sizeof(u64);
+	const struct pmusample_interpreted_section *interpreted;
+	u32 depth = action->record.ustack_depth;
+
+	return (depth + PMS_USTACK_SCRATCH) * sizeof(u64) +
+	       (action->record.record.flags & PMUSAMPLE_ACTION_TABLES ?
+		struct_size(interpreted, frames, depth + 1) : 0);
 }
 
 const struct pms_sampler pms_ustack_sampler = {

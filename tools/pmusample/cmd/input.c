@@ -9,12 +9,14 @@
 #include "util/error.h"
 #include "util/units.h"
 
-enum { OPTION_SYMFS = OPTION_SHARED + 0x100, OPTION_KALLSYMS, OPTION_LINES };
+enum { OPTION_SYMFS = OPTION_SHARED + 0x100, OPTION_KALLSYMS, OPTION_LINES, OPTION_INTERPRETER, OPTION_PYTHON };
 
 const struct cmd_option input_symbol_options[] = {
 	{ OPTION_SYMFS, "symfs", "DIR", "look for the traced machine's files under DIR" },
 	{ OPTION_KALLSYMS, "kallsyms", "FILE", "a copy of the traced boot's /proc/kallsyms" },
 	{ OPTION_LINES, "lines", NULL, "find source lines and inlined functions" },
+	{ OPTION_INTERPRETER, "interpreter", NULL, "show Python's own C functions too" },
+	{ OPTION_PYTHON, "python-only", NULL, "show only Python frames" },
 	{}
 };
 
@@ -26,6 +28,13 @@ const struct cmd_option input_options[] = {
 
 static volatile sig_atomic_t interrupted;
 
+static void choose_frames(struct trace_options *options, enum shown_frames frames)
+{
+	if (options->frames && options->frames != frames)
+		cmd_usage_error("give only one of --interpreter and --python-only");
+	options->frames = frames;
+}
+
 bool input_option(struct input *input, int key)
 {
 	if (key == 'i')
@@ -36,6 +45,8 @@ bool input_option(struct input *input, int key)
 		input->options.kallsyms = optarg;
 	else if (key == OPTION_LINES)
 		input->options.lines = true;
+	else if (key == OPTION_INTERPRETER || key == OPTION_PYTHON)
+		choose_frames(&input->options, key == OPTION_PYTHON ? FRAMES_INTERPRETED : FRAMES_ALL);
 	else
 		return false;
 	return true;

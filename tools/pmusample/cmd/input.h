@@ -14,7 +14,7 @@ struct input {
 	int result;
 };
 
-/* Groups for a verb's table: --symfs, --kallsyms and --lines; and those with -i. */
+/* Groups for a verb's table: how frames are named and shown; and those with -i. */
 extern const struct cmd_option input_symbol_options[];
 extern const struct cmd_option input_options[];
 

@@ -45,6 +45,7 @@ static const struct record_layout stream_layouts[] = {
 	STREAM(SUMMARY, summary, "88444"),
 	STREAM(UNMAP, unmap, "884"),
 	STREAM(SYMBOL, symbol, "8844"),
+	STREAM(CODE, code, "4444444"),
 };
 
 static const struct record_layout trailer_layouts[] = {
@@ -198,6 +199,15 @@ static const char *check_symbol(const struct pmusample_symbol_record *symbol)
 	       check_strings(symbol, symbol->module_offset, 1);
 }
 
+static const char *check_code(const struct pmusample_code_record *code)
+{
+	if (code->name_offset < sizeof(*code) || code->file_offset < sizeof(*code))
+		return "a name overlaps its code";
+	if ((uint64_t)code->lines_offset + code->lines_size > code->record.length)
+		return "a table of lines is outside its record";
+	return check_strings(code, code->name_offset, 1) ?: check_strings(code, code->file_offset, 1);
+}
+
 static const char *check_summary(struct pmusample_summary_record *summary, bool swap)
 {
 	if (summary->books_offset < sizeof(*summary) || summary->books_offset % 8 ||
@@ -243,6 +253,8 @@ const char *layout_check(struct pmusample_record *record, bool swap,
 		return check_map((void *)record);
 	case PMUSAMPLE_RECORD_SYMBOL:
 		return check_symbol((void *)record);
+	case PMUSAMPLE_RECORD_CODE:
+		return check_code((void *)record);
 	case PMUSAMPLE_RECORD_SUMMARY:
 		return check_summary((void *)record, swap);
 	case TRAILER_RULE:

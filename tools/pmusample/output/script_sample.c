@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "output/script.h"
+#include "unwind/language.h"
 #include "util/text.h"
 
 static void put_symbol(struct fields *fields, const struct trace_frame *frame)
@@ -25,28 +26,34 @@ static void put_frame(struct script *script, const char *key, const struct trace
 	fields->unknown = !frame->function->name;
 	fields_uint(fields, "offset", frame->offset);
 	fields->unknown = false;
-	if (script->lines) {
+	if (frame->function->language)
+		fields_string(fields, "lang", frame->function->language->name);
+	if (script->lines || frame->function->language) {
 		fields_string(fields, "source", frame->source);
 		fields_nonzero(fields, "line", frame->line);
-		fields_bool(fields, "inlined", frame->inlined_into);
 	}
+	if (script->lines)
+		fields_bool(fields, "inlined", frame->inlined_into);
 	fields_close(fields, '}');
 }
 
 static void print_frame(FILE *out, const struct trace_frame *frame, uint64_t address)
 {
+	const struct language *language = frame->function->language;
+
 	fprintf(out, "\n\t%16" PRIx64 " ", address);
 	text_print(out, frame->function->name ?: frame->function->label ?: TRACE_UNKNOWN);
-	if ((frame->function->name || frame->function->label) && !frame->inlined_into)
+	if ((frame->function->name || frame->function->label) && !frame->inlined_into && !language)
 		fprintf(out, "+0x%" PRIx64, frame->offset);
 	fputs_unlocked(" (", out);
-	text_print(out, frame->function->file->path);
+	text_print(out, language ? language->name : frame->function->file->path);
 	putc_unlocked(')', out);
 	if (frame->source) {
 		putc_unlocked(' ', out);
 		text_print(out, frame->source);
-		fprintf(out, ":%u", frame->line);
 	}
+	if (frame->source && frame->line)
+		fprintf(out, ":%u", frame->line);
 	if (frame->inlined_into)
 		fputs_unlocked(" inlined", out);
 }
@@ -119,7 +126,7 @@ static void put_moment(struct script *script, const struct trace_sample *sample)
 {
 	static const char *const flags[] = { "nmi", "froze", NULL };
 	const struct pmusample_observed_section *observed = sample->sections.observed;
-	unsigned int bits = sample->record.record.flags / PMUSAMPLE_SAMPLE_NMI;
+	unsigned int bits = (sample->record.record.flags & ~PMUSAMPLE_SAMPLE_INTERPRETED) / PMUSAMPLE_SAMPLE_NMI;
 	struct fields *fields = &script->fields;
 
 	fields_word(fields, "state", trace_state_name(sample->record.state), sample->record.state);

@@ -11,7 +11,7 @@
 #define STACKCOPY_RING_SIZE	(4 << 20)
 /* The default depth of a walk by tables, and the least ring in which such a sample surely fits. */
 #define DEEP			512
-#define DEEP_RING_SIZE		(16 << 10)
+#define DEEP_RING_SIZE		(32 << 10)
 #define COUNTER_SAMPLERS	(PMUSAMPLE_SAMPLER(COUNTERS) | PMUSAMPLE_SAMPLER(THREAD_COUNTERS))
 #define DEFAULT_STATE		(PMUSAMPLE_SAMPLER(THREAD) | PMUSAMPLE_SAMPLER(TASK))
 

@@ -59,9 +59,9 @@ struct trace_walk {
  * @process_comm: likewise, of its process's first thread
  * @frame_count: at least 1
  * @frames: the leaf first: @kstack, then @ustack, with the link register,
- *	stackcopy and inlined frames applied. If neither begins at the sample's
+ *	stackcopy, inlined and interpreted frames applied. If neither begins at the sample's
  *	instruction pointer, a frame for that comes before both
- * @addresses: of each of @frames
+ * @addresses: of each of @frames. An interpreted one has that of the frame that evaluates it
  * @kstack: the kernel's part
  * @ustack: the program's part
  */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "resolve/resolver.h"
+#include "symbols/interpreted.h"
 #include "symbols/kallsyms.h"
 
 /* An UNMAP that spans more extents than this is applied without looking at them all. */
@@ -184,6 +185,8 @@ void resolver_advance(struct resolver *resolver, const struct pmusample_record *
 		add_map(resolver, (const void *)record);
 	} else if (record->type == PMUSAMPLE_RECORD_UNMAP) {
 		remove_maps(resolver, (const void *)record);
+	} else if (record->type == PMUSAMPLE_RECORD_CODE) {
+		interpreted_add_code(&resolver->symbols, (const void *)record);
 	}
 }
 

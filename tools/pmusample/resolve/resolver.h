@@ -41,7 +41,7 @@ struct resolver {
 void resolver_init(struct resolver *resolver, const struct trace_options *options);
 void resolver_free(struct resolver *resolver);
 
-/* Each takes any record, and ignores all but lifecycle records. */
+/* Each takes any record, and ignores all but those that give names. */
 void resolver_look_ahead(struct resolver *resolver, const struct pmusample_record *record);
 void resolver_advance(struct resolver *resolver, const struct pmusample_record *record);
 

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "format/names.h"
+#include "resolve/interleave.h"
 #include "resolve/stack.h"
 #include "resolve/verdict.h"
 #include "unwind/unwind.h"
@@ -137,11 +138,17 @@ static struct trace_walk unwind_copy(struct resolver *resolver, struct trace_sam
 	return walk;
 }
 
+/* Interpreted frames have their places in the module's walk. */
+static bool uses_copy(const struct trace_sample *sample)
+{
+	return sample->sections.stackcopy && !sample->sections.interpreted;
+}
+
 static struct trace_walk user_walk(struct resolver *resolver, struct trace_sample *sample, bool swap)
 {
 	const struct pmusample_stack_section *ustack = sample->sections.ustack;
 
-	if (sample->sections.stackcopy) {
+	if (uses_copy(sample)) {
 		struct trace_walk walk = unwind_copy(resolver, sample, swap);
 
 		if (!ustack || walk.count > 1)
@@ -154,7 +161,7 @@ static struct trace_walk user_walk(struct resolver *resolver, struct trace_sampl
 /* The module's tables and a copy's rules both know a root when they meet one. */
 static bool is_verified(const struct trace_sample *sample)
 {
-	if (sample->sections.stackcopy)
+	if (uses_copy(sample))
 		return sample->ustack.end != TRACE_STACK_NO_CFI && sample->ustack.count > 1;
 	return sample->action->record.flags & PMUSAMPLE_ACTION_TABLES;
 }
@@ -174,9 +181,13 @@ void stack_build(struct resolver *resolver, struct trace_sample *sample, bool sw
 		verdict_give(resolver, sample,
 			     resolver_find(resolver, sample->addresses[sample->frame_count - 1], false,
 					   sample->ustack.count > 1));
-	if (sample->frame_count)
-		return;
-	add_address(resolver, sample, has_ip ? record->ip : 0, kernel, false);
-	sample->kstack.first = sample->frame_count;
-	sample->ustack.first = sample->frame_count;
+	if (sample->sections.interpreted && sample->sections.ustack)
+		interleave(resolver, sample);
+	if (!sample->frame_count) {
+		add_address(resolver, sample, has_ip ? record->ip : 0, kernel, false);
+		sample->kstack.first = sample->frame_count;
+		sample->ustack.first = sample->frame_count;
+	}
+	if (resolver->symbols.setup.options.frames == FRAMES_INTERPRETED)
+		keep_interpreted(resolver, sample);
 }

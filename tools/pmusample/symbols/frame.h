@@ -42,6 +42,7 @@ struct trace_file {
  * @file: never NULL
  * @label: for a function that has bounds and no name, one like "xz+0x4a10"; else NULL
  * @start: with @label, its address in the file, as nm would give it
+ * @language: NULL unless it is interpreted. Then @file is its source file
  */
 struct trace_function {
 	uint32_t id;
@@ -49,6 +50,7 @@ struct trace_function {
 	const struct trace_file *file;
 	const char *label;
 	uint64_t start;
+	const struct language *language;
 };
 
 /**
@@ -58,8 +60,8 @@ struct trace_function {
  * @file_offset: of the address in its file; for the kernel and JIT code, the
  *	address itself; 0 for an address that nothing maps
  * @offset: of the address from its function's start, if that has a name or a label
- * @source: with the option lines, its source file; else or if unknown, NULL
- * @line: in @source
+ * @source: with the option lines, or if it is interpreted, its source file; else or if unknown, NULL
+ * @line: in @source; 0 if unknown
  * @inlined_into: with the option lines, if @function was inlined here: the next
  *	frame outward, at the same address
  */

@@ -43,7 +43,7 @@ enum job_kind {
 	JOB_LINES,	/* a FACT_LINE for each function at the position, the outermost first */
 	JOB_RULE,	/* the FACT_RULE at the position, if there is one */
 	JOB_OVERLOADED,	/* FACT_YES if the symbol that starts at the position is overloaded */
-	JOB_TABLE,	/* FACT_TABLE */
+	JOB_TABLE,	/* FACT_TABLE; then FACT_INTERPRETER, or FACT_WARNING for one that is not understood */
 	JOB_JIT,	/* FACT_FILE and each FACT_CODE; nothing if @jit.size is still its size */
 };
 
@@ -101,6 +101,7 @@ enum fact_kind {
 	FACT_RULE,	/* the text is a struct unwind_rule */
 	FACT_YES,
 	FACT_TABLE,	/* the text is as unwind_table_write() writes it */
+	FACT_INTERPRETER, /* the text is a struct pmusample_interpreter */
 	FACT_CODE,	/* generated code; the text is a struct code_times, and then its name */
 	FACT_CODE_LINE,	/* of the last FACT_CODE, from @start on; otherwise as FACT_LINE */
 };

@@ -45,7 +45,8 @@ void symbols_free(struct symbols *symbols)
 		&symbols->by_identity, &symbols->by_build_id, &symbols->alike, &symbols->modules,
 		&symbols->functions, &symbols->locations, &symbols->unknown, &symbols->strings,
 		&symbols->lines, &symbols->rules, &symbols->stored_rules, &symbols->in_trailer,
-		&symbols->cgroups, &symbols->asked_cgroups, &symbols->hung_devices,
+		&symbols->cgroups, &symbols->asked_cgroups, &symbols->hung_devices, &symbols->codes,
+		&symbols->code_ids, &symbols->sources, &symbols->source_frames,
 	};
 
 	worker_stop(&symbols->worker);

@@ -98,6 +98,7 @@ struct symbols {
 	struct image *kernel;
 	struct table by_identity, by_build_id, alike, modules, functions, locations, unknown;
 	struct table strings, lines, rules, stored_rules, in_trailer, hung_devices;
+	struct table codes, code_ids, sources, source_frames;	/* see interpreted.c */
 	uint32_t file_count, function_count, frame_count, warnings;
 
 	struct kallsyms *kallsyms;

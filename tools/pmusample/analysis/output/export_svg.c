@@ -45,6 +45,7 @@ static const struct {
 } colours[CALLTREE_KINDS] = {
 	[CALLTREE_GROUP] = { NULL, 208, 208, 208, 1 },
 	[CALLTREE_USER] = { "running, user", 250, 170, 90, 50 },
+	[CALLTREE_INTERPRETED] = { "running, Python", 240, 215, 100, 25 },
 	[CALLTREE_KERNEL] = { "running, kernel", 240, 105, 95, 35 },
 	[CALLTREE_RUNNABLE] = { "runnable", 140, 195, 125, 35 },
 	[CALLTREE_BLOCKED] = { "blocked", 140, 175, 240, 35 },

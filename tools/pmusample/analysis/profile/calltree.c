@@ -94,13 +94,15 @@ static struct calltree_node *step(struct calltree *tree, struct calltree_node *p
 	return count(node, entry);
 }
 
-static enum calltree_kind kind_of(const struct profile_entry *entry, bool kernel)
+static enum calltree_kind kind_of(const struct profile_entry *entry, const struct trace_function *function)
 {
 	if (entry->activity == ACTIVITY_IDLE)
 		return CALLTREE_IDLE;
 	if (entry->activity != ACTIVITY_RUNNING)
 		return entry->activity == ACTIVITY_RUNNABLE ? CALLTREE_RUNNABLE : CALLTREE_BLOCKED;
-	return kernel ? CALLTREE_KERNEL : CALLTREE_USER;
+	if (function && function->language)
+		return CALLTREE_INTERPRETED;
+	return function && function->file->kernel ? CALLTREE_KERNEL : CALLTREE_USER;
 }
 
 /* Follow the entry's frames from @first to either end of its stack. */
@@ -110,8 +112,7 @@ static void follow(struct calltree *tree, struct calltree_node *node,
 	for (int i = first; i >= 0 && i < (int)entry->stack->count; i += direction) {
 		const struct trace_frame *frame = entry->stack->frames[i];
 
-		node = step(tree, node, entry, label_of(tree, frame),
-			    kind_of(entry, frame->function->file->kernel));
+		node = step(tree, node, entry, label_of(tree, frame), kind_of(entry, frame->function));
 	}
 }
 
@@ -128,7 +129,7 @@ static void add_stack(struct calltree *tree, const struct profile *profile,
 	if (trigger_kind(profile_trigger(profile, entry->trigger)->kind)->passes) {
 		g_autofree char *name = g_strdup_printf("[%s]", activity_names[entry->activity]);
 
-		node = step(tree, node, entry, keep_name(tree, name), kind_of(entry, false));
+		node = step(tree, node, entry, keep_name(tree, name), kind_of(entry, NULL));
 	}
 	if (entry->rootless)
 		node = step(tree, node, entry, keep_name(tree, "[cut]"), CALLTREE_GROUP);

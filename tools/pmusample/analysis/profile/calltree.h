@@ -8,6 +8,7 @@
 enum calltree_kind {
 	CALLTREE_GROUP,		/* no function: the root, or a thread's name */
 	CALLTREE_USER,
+	CALLTREE_INTERPRETED,
 	CALLTREE_KERNEL,
 	CALLTREE_RUNNABLE,
 	CALLTREE_BLOCKED,

@@ -56,7 +56,7 @@ static struct cell source_cell(const struct trace_frame *frame)
 
 static struct cell line_cell(const struct trace_frame *frame)
 {
-	return frame->source ? known(frame->line) : (struct cell){};
+	return frame->source && frame->line ? known(frame->line) : (struct cell){};
 }
 
 static struct cell address_cell(const struct trace_frame *frame)
@@ -246,10 +246,23 @@ bool cells_equal(const struct cell *a, const struct cell *b, unsigned int count)
 	return true;
 }
 
+/* A file's base name; for a package's own file, with its folder. */
+static const char *module_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (slash && g_str_has_prefix(slash, "/__"))
+		slash = memrchr(path, '/', slash - path);
+	return slash ? slash + 1 : path;
+}
+
 char *function_label(const struct trace_function *function)
 {
 	const char *path = function->file->path, *slash = strrchr(path, '/');
 
+	/* Every file has one of these, and most have the same caller. */
+	if (function->language && !g_strcmp0(function->name, "<module>"))
+		return g_strdup_printf("%s (%s)", function->name, module_name(path));
 	if (function->name || function->label)
 		return g_strdup(function->name ?: function->label);
 	return path[0] == '[' ? g_strdup(path) : g_strdup_printf("[%s]", slash ? slash + 1 : path);

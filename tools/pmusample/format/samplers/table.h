@@ -28,7 +28,8 @@
 	ROW(BRANCHES,		branches,		branches)	\
 	ROW(REGS,		regs,			regs)		\
 	ROW(STACKCOPY,		stackcopy,		stackcopy)	\
-	ROW(OBSERVED,		observed,		observed)
+	ROW(OBSERVED,		observed,		observed)	\
+	ROW(INTERPRETED,	interpreted,		interpreted)
 
 #define SAMPLER_DECLARE(TYPE, key, layout)	extern const struct sampler key##_sampler;
 #define SAMPLER_MEMBER(TYPE, key, layout)	const struct pmusample_##layout##_section *key;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -19,6 +20,9 @@ void live_stop(void)
 		return;
 	if (spool->tables_overflowed)
 		warn_format(warning, "the module had no memory for some unwind tables, so their stacks are cut");
+	for (char *rest = strndupa(spool->strangers, sizeof(spool->strangers)), *line; (line = strsep(&rest, "\n"));)
+		if (*line)
+			warn_format(warning, "%s, so its stacks have only native frames", line);
 	/* The service removes the spool, so that this happens even if we are killed. */
 	shutdown(spool->doorbell, SHUT_RDWR);
 	if (service < 0 || !child_wait(service, PATIENCE))

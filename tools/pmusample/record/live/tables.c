@@ -2,6 +2,7 @@
 /* Samples wait for their tables, so a file that fails gets an empty one. */
 #include <errno.h>
 #include <link.h>
+#include <linux/binfmts.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "record/live/tables.h"
+#include "util/file.h"
 
 /* Further files go without a table, so that the queue's memory is bounded. */
 #define MAX_QUEUED	8192
@@ -29,9 +31,9 @@ static bool is_for(const struct table_request *request, const struct pmusample_m
 	       own->offset == map->offset && own->size == map->size;
 }
 
-/* @fact is a FACT_TABLE, or NULL. */
+/* @fact is a FACT_TABLE, and @interpreter a FACT_INTERPRETER. Either may be NULL. */
 static int load(const struct tables *tables, const struct pmusample_map_record *map,
-		const struct fact *fact)
+		const struct fact *fact, const struct fact *interpreter)
 {
 	struct pmusample_table table = {};
 	/* A map that was not seen to be of an ELF file may be of one library in an archive. */
@@ -44,7 +46,8 @@ static int load(const struct tables *tables, const struct pmusample_map_record *
 	table = (struct pmusample_table){
 		map->device, map->inode, map->file_size, map->mtime, map->ctime, whole ? 0 : map->offset,
 		whole ? UINT64_MAX : map->offset + map->size,
-		fact ? (uintptr_t)(fact_text(fact) + sizeof(table)) : 0, table.rule_count, table.row_count };
+		fact ? (uintptr_t)(fact_text(fact) + sizeof(table)) : 0, table.rule_count, table.row_count,
+		interpreter ? (uintptr_t)fact_text(interpreter) : 0 };
 	return ioctl(tables->offers, PMUSAMPLE_IOC_LOAD_TABLE, &table) && errno != EEXIST ? -errno : 0;
 }
 
@@ -60,7 +63,7 @@ void tables_add(struct tables *tables, const struct pmusample_offer *offer)
 		if (is_for(request, &offer->map))
 			return;
 	if (offer && spool->tables_left >= MAX_QUEUED) {
-		load(tables, &offer->map, NULL);
+		load(tables, &offer->map, NULL, NULL);
 		return;
 	}
 	request = must(calloc(1, sizeof(*request)));
@@ -97,17 +100,42 @@ static int add_runtime(struct dl_phdr_info *library, size_t size, void *tables)
 	return 0;
 }
 
+/* Sets @path to where a command is, and queues it. */
+static bool add_command(struct tables *tables, const char *command, char path[PATH_MAX])
+{
+	char *folders = strdupa(getenv("PATH") ?: "");
+
+	if (strchr(command, '/'))
+		return snprintf(path, PATH_MAX, "%s", command) < PATH_MAX && add_path(tables, path);
+	for (const char *folder; (folder = strsep(&folders, ":"));)
+		if (snprintf(path, PATH_MAX, "%s/%s", *folder ? folder : ".", command) < PATH_MAX &&
+		    add_path(tables, path))
+			return true;
+	return false;
+}
+
 void tables_foresee(struct tables *tables, const char *command)
 {
-	char *folders = strdupa(getenv("PATH") ?: ""), path[PATH_MAX];
-	bool found = strchr(command, '/');
+	char path[PATH_MAX], line[BINPRM_BUF_SIZE], first[BINPRM_BUF_SIZE], second[BINPRM_BUF_SIZE];
 
-	if (found)
-		add_path(tables, command);
-	for (const char *folder; !found && (folder = strsep(&folders, ":"));)
-		found = snprintf(path, sizeof(path), "%s/%s", *folder ? folder : ".", command) < PATH_MAX &&
-			add_path(tables, path);
+	/* An interpreter's frames are found only from when it has been described. */
+	if (add_command(tables, command, path) && !file_read_line(line, sizeof(line), "%s", path)) {
+		int words = sscanf(line, "#! %255s %255s", first, second);
+
+		if (words > 0)
+			add_command(tables, words == 2 && !strcmp(basename(first), "env") ? second : first, path);
+	}
 	dl_iterate_phdr(add_runtime, tables);
+}
+
+static void note_stranger(struct spool *spool, const char *path, const char *what)
+{
+	size_t used = strlen(spool->strangers);
+	char line[sizeof(spool->strangers)];
+
+	if (snprintf(line, sizeof(line), "%s is %s\n", path, what) < (int)(sizeof(line) - used) &&
+	    !strstr(spool->strangers, line))
+		strcpy(spool->strangers + used, line); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
 }
 
 static void finish(struct tables *tables, struct compiler *compiler, int err)
@@ -115,7 +143,7 @@ static void finish(struct tables *tables, struct compiler *compiler, int err)
 	const struct pmusample_map_record *map = &compiler->request->offer.map;
 	struct spool *spool = tables->setup->options.spool;
 	struct answer answer = {};
-	const struct fact *fact;
+	const struct fact *fact, *more;
 
 	if (err)
 		worker_stop(&compiler->worker);
@@ -124,11 +152,16 @@ static void finish(struct tables *tables, struct compiler *compiler, int err)
 	fact = fact_next(&answer, NULL);
 	if (err == -ETIMEDOUT || (fact && fact->kind == FACT_ERROR && fact->number == ETIMEDOUT))
 		spool_note_hung(spool, map->device);
-	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact) : -ENOENT;
+	more = fact ? fact_next(&answer, fact) : NULL;
+	if (more && more->kind == FACT_WARNING)
+		note_stranger(spool, compiler->request->offer.path, fact_text(more));
+	if (more && (more->kind != FACT_INTERPRETER || more->size < sizeof(struct pmusample_interpreter)))
+		more = NULL;
+	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact, more) : -ENOENT;
 	if (err == -ENOSPC)
 		spool->tables_overflowed = true;
 	if (err)
-		load(tables, map, NULL);
+		load(tables, map, NULL, NULL);
 	free(answer.data);
 	free(compiler->request);
 	compiler->request = NULL;

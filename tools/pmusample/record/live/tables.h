@@ -23,7 +23,7 @@ struct tables {
 
 /* Queue the file that @offer is for, or with NULL the vDSO. */
 void tables_add(struct tables *tables, const struct pmusample_offer *offer);
-/* Queue a command that is about to be run, and the C library and loader that it most likely has. */
+/* Queue a command that is about to be run, its interpreter if it is a script, and the C library and loader. */
 void tables_foresee(struct tables *tables, const char *command);
 /* Load what is ready, and begin what can be. With @wait, wait a moment first. True if any is left. */
 bool tables_attend(struct tables *tables, bool wait);

@@ -123,6 +123,11 @@ void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, ui
 /* table.c */
 void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table);
 
+/* interpreter.c: returns as language_describe(). @on_read, if set, is told of each part that it reads. */
+typedef void range_fn(void *data, uint64_t offset, uint64_t size);
+int elf_find_interpreter(const struct elf_handle *handle, struct pmusample_interpreter *interpreter,
+			 range_fn *on_read, void *data);
+
 /* bounds.c: each function of the unwind table. A range's value is its address. */
 void elf_file_bounds(struct elf_file *file, struct ranges *bounds);
 /* The program's CIE lasts as long as the file. */

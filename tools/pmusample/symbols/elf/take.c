@@ -24,8 +24,9 @@ struct copy {
 	bool failed;
 };
 
-static void copy_range(struct copy *copy, uint64_t offset, uint64_t size)
+static void copy_range(void *data, uint64_t offset, uint64_t size)
 {
+	struct copy *copy = data;
 	uint64_t left = copy->size - copy->from->base;
 	static char buffer[64 << 10];
 
@@ -122,6 +123,8 @@ static void copy_parts(struct copy *copy, bool lines)
 		copy_sections(copy, lines);
 	else
 		copy_segments(copy);
+	if (copy->to >= 0)
+		elf_find_interpreter(copy->from, &(struct pmusample_interpreter){}, copy_range, copy);
 }
 
 /* If that fails, or the file is written to meanwhile, the copy is left empty. */

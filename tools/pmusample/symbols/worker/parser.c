@@ -101,13 +101,17 @@ static int do_elf_job(struct parser *parser, const struct job *job, FILE *out)
 
 static int put_table(const struct parser *parser, const struct job *job, FILE *out)
 {
+	struct pmusample_interpreter interpreter;
 	struct unwind_table table = {};
 	struct elf_file *file;
 	int err = elf_file_open(parser->setup, job, &file);
 	size_t size;
+	int found = 0;
 
-	if (!err)
+	if (!err) {
 		elf_file_table(file, job->identity.kind == TRAILER_VDSO, &table);
+		found = elf_find_interpreter(&file->handles[ROLE_MAIN], &interpreter, NULL, NULL);
+	}
 	elf_file_close(file);
 	if (err)
 		return err;
@@ -116,6 +120,10 @@ static int put_table(const struct parser *parser, const struct job *job, FILE *o
 	unwind_table_write(&table, out);
 	fwrite(&(uint64_t){ 0 }, 8 - size % 8, 1, out);
 	unwind_table_free(&table);
+	if (found > 0)
+		fact_put(out, (struct fact){ FACT_INTERPRETER }, &interpreter, sizeof(interpreter), NULL);
+	else if (found)
+		fact_put(out, (struct fact){ FACT_WARNING }, NULL, 0, error_text());
 	return 0;
 }
 

@@ -29,6 +29,7 @@
  * @overflowed: some file has not been copied, for lack of room
  * @tables_left: how many unwind tables the service has yet to load
  * @tables_overflowed: the module has had no memory for one
+ * @strangers: each a line, the interpreters that are not understood
  * @hung: by a hash of its number, a device that did not answer, and until when to leave it alone
  * @path: of @folder
  */
@@ -41,6 +42,7 @@ struct spool {
 	atomic_bool overflowed;
 	atomic_uint tables_left;
 	atomic_bool tables_overflowed;
+	char strangers[4096];
 	struct {
 		_Atomic uint64_t device, until;
 	} hung[61];

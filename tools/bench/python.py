@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The case that measures Python's frames."""
+
+from pathlib import Path
+
+from . import profilers, sheet
+from .profilers import WHOLE
+from .rig import RING_SIZE, Rig
+from .sample_cost import user_loop
+
+TRIAL = 100_000
+SAMPLE_BYTES = 380
+# By so much two runs of one job differ.
+NOISE = 50
+
+
+def python(rig: Rig) -> None:
+    def lasting(samples: int) -> list[object]:
+        job: list[object] = ["python3", "-S", Path(__file__).with_name("snake.py"),
+                             rig.scratch / "result"]
+        return [*job, round(samples * rig.period * TRIAL / rig.alone([*job, TRIAL]))]
+
+    sheet.heading("A loop under 20 Python frames")
+    sheet.row("for each sample", rig.unit, "in the file")
+    ours = profilers.pmusample(rig, lasting(10 * RING_SIZE // SAMPLE_BYTES), WHOLE)
+    sheet.row(f"pmusample {WHOLE}", ours.time, ours.file_bytes)
+    if not rig.peers:
+        return
+    dwarf = profilers.perf(rig, lasting(2000), "--call-graph", "dwarf", "-m", "64M")
+    sheet.row("perf record --call-graph dwarf", dwarf.time, dwarf.file_bytes)
+    sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
+
+    job = user_loop(rig)
+    after_python = ["python3", "-Sc", "import os, sys; os.execv(sys.argv[1], sys.argv[1:])", *job]
+    more = (profilers.pmusample(rig, after_python, WHOLE).time -
+            profilers.pmusample(rig, job, WHOLE).time)
+    sheet.target(f"more {rig.unit} for a C program, in a run that has met Python", more,
+                 NOISE if rig.icount else None, 0)
