@@ -57,25 +57,21 @@ static noinline bool may_read(const struct cred *loader, struct task_struct *tas
 	       get_dumpable(current->mm) == SUID_DUMP_USER;
 }
 
-const struct pms_interpreter *pms_interpreter_of(struct pms_unwinder *unwinder, struct task_struct *task,
-						 u64 *anchor)
+const struct pms_interpreter *__pms_interpreter_of(struct pms_tables *tables, struct pms_index *index,
+						   struct task_struct *task, u64 *anchor)
 {
-	struct pms_index *index = pms_index_for(&unwinder->indexes, task);
 	/* Pairs with insert() in tables.c. */
-	u32 loads = smp_load_acquire(&unwinder->tables.interpreters);
+	u32 loads = smp_load_acquire(&tables->interpreters);
 	const struct pms_interpreter *interpreter;
-	u64 found;
+	u64 found = READ_ONCE(index->interpreter);
 
-	if (!index)
-		return NULL;
-	found = READ_ONCE(index->interpreter);
 	if (unlikely(upper_32_bits(found) != loads)) {
-		found = (u64)loads << 32 | search(&unwinder->tables, index);
+		found = (u64)loads << 32 | search(tables, index);
 		WRITE_ONCE(index->interpreter, found);
 	}
 	if (!lower_32_bits(found))
 		return NULL;
-	interpreter = interpreter_in(&unwinder->tables, &index->maps[lower_32_bits(found) - 1], anchor);
+	interpreter = interpreter_in(tables, &index->maps[lower_32_bits(found) - 1], anchor);
 	return interpreter && (!interpreter->loader || may_read(interpreter->loader, task)) ? interpreter : NULL;
 }
 

@@ -5,9 +5,17 @@
 
 #include "unwind/unwinder.h"
 
+const struct pms_interpreter *__pms_interpreter_of(struct pms_tables *tables, struct pms_index *index,
+						   struct task_struct *task, u64 *anchor);
+
 /* The interpreter of the task's process, if it has one that may be read; and where its anchor is. */
-const struct pms_interpreter *pms_interpreter_of(struct pms_unwinder *unwinder, struct task_struct *task,
-						 u64 *anchor);
+static __always_inline const struct pms_interpreter *
+pms_interpreter_of(struct pms_tables *tables, struct pms_index *index, struct task_struct *task, u64 *anchor)
+{
+	if (!index || likely(READ_ONCE(index->interpreter) == (u64)READ_ONCE(tables->interpreters) << 32))
+		return NULL;
+	return __pms_interpreter_of(tables, index, task, anchor);
+}
 
 /* Write a section with up to @depth + 1 entries, and return its end. With nothing to say, write none. */
 void *pms_interpreter_walk(struct pms_unwinder *unwinder, const struct pms_interpreter *interpreter,

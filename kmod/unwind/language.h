@@ -71,32 +71,32 @@ static inline bool pms_interpreted_read(struct pms_interpreted_walk *walk, void 
 }
 
 /* The aligned word that holds @address, or 0. */
-static noinline __maybe_unused u64 pms_interpreted_word(struct pms_interpreted_walk *walk, u64 address)
+static noinline __cold __maybe_unused u64 pms_interpreted_word(struct pms_interpreted_walk *walk, u64 address)
 {
 	u64 word;
 
 	return pms_interpreted_read(walk, &word, address & ~7ULL, sizeof(word)) ? word : 0;
 }
 
-/* The same, quickly. Context: between pms_arch_user_begin() and pms_arch_user_end(). */
-static __always_inline u64 pms_interpreted_load(struct pms_interpreted_walk *walk, u64 address, u64 mask)
+/* A pointer that has been read, made safe to load from at any offset of 16 bits, even speculatively. */
+static __always_inline u64 pms_interpreted_pointer(u64 word)
 {
-	u64 word;
+	return word & PMS_ARCH_STACK_MASK;
+}
 
-	if (likely(mask)) {
-		word = pms_arch_load_user(address & mask);
-		if (likely(word != PMS_ARCH_NO_WORD))
-			return word;
-	}
+/*
+ * The same as pms_interpreted_word(), quickly, at an aligned offset from such a pointer. @in_switch is the
+ * walk's, as a constant. Context: between pms_arch_user_begin() and pms_arch_user_end().
+ */
+static __always_inline u64 pms_interpreted_load(struct pms_interpreted_walk *walk, u64 address, bool in_switch)
+{
+	u64 word = in_switch ? PMS_ARCH_NO_WORD : pms_arch_load_user(address);
+
+	if (likely(word != PMS_ARCH_NO_WORD))
+		return word;
 	pms_arch_user_end();
 	word = pms_interpreted_word(walk, address);
 	return pms_arch_user_begin() ? word : 0;
-}
-
-/* For pms_interpreted_load(): 0 if a plain load would read another process's memory. */
-static __always_inline u64 pms_interpreted_mask(const struct pms_interpreted_walk *walk)
-{
-	return walk->in_switch ? 0 : PMS_ARCH_STACK_MASK;
 }
 
 #endif /* PMS_LANGUAGE_H */

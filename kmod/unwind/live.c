@@ -227,6 +227,7 @@ static noinline unsigned int go_on(struct pms_unwinder *unwinder, struct live *l
 /**
  * pms_unwind_live() - walk a 64-bit thread's stack, in current's address space
  * @unwinder: the run's
+ * @index: from pms_index_for()
  * @walk: an empty one
  * @task: the thread
  * @regs: its user registers
@@ -235,7 +236,7 @@ static noinline unsigned int go_on(struct pms_unwinder *unwinder, struct live *l
  *
  * Return: PMS_WALK_* flags.
  */
-unsigned int pms_unwind_live(struct pms_unwinder *unwinder, struct pms_walk *walk,
+unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_index *index, struct pms_walk *walk,
 			     struct task_struct *task, struct pt_regs *regs, bool in_switch, u64 *copy)
 {
 	const struct pmusample_rule *rule = NULL;
@@ -253,7 +254,7 @@ unsigned int pms_unwind_live(struct pms_unwinder *unwinder, struct pms_walk *wal
 	live.frame.interrupted = true;
 	live.in_switch = in_switch;
 	live.cache = this_cpu_ptr(unwinder->caches[!!in_nmi()]);
-	live.index = pms_index_for(&unwinder->indexes, task);
+	live.index = index;
 
 	pagefault_disable();
 	if (likely(live.index && !in_switch && !READ_ONCE(unwinder->confined))) {

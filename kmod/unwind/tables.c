@@ -103,7 +103,7 @@ static int insert(struct pms_tables *tables, struct table *new)
 	tables->size += new->size;
 	hlist_add_tail_rcu(&new->node, &tables->by_key[new->key % HASH_SIZE(tables->by_key)]);
 	WRITE_ONCE(tables->loads, tables->loads + 1);
-	if (new->interpreter.layout.language) /* pairs with pms_interpreter_of() */
+	if (new->interpreter.layout.language) /* pairs with __pms_interpreter_of() */
 		smp_store_release(&tables->interpreters, tables->interpreters + 1);
 	return 0;
 }

@@ -24,7 +24,7 @@ def so_it_is_for_3_13_in_a_container():
 def a_wait_for_the_gil_is_told_from_one_for_input():
     program = spawn("python3", *scene("contend"), stdout=subprocess.PIPE)
     program.stdout.read(1)
-    pmusample("record", "-e", "wall", "-F", 50, "-p", program.pid, "-d", 1.5)
+    pmusample("record", "-e", "wall", "-F", 20, "-p", program.pid, "-d", 4)
     tally = Counter((functions[-1], "[waiting for the GIL]" in functions) for functions in
                     ([name for name, _, _ in python_frames(sample)] for sample in samples())
                     if functions)

@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from . import profilers, sheet
-from .profilers import WHOLE
+from .profilers import DWARF, DWARF_SAMPLES, WHOLE
 from .rig import RING_SIZE, Rig
 from .sample_cost import user_loop
 
@@ -26,7 +26,7 @@ def python(rig: Rig) -> None:
     sheet.row(f"pmusample {WHOLE}", ours.time, ours.file_bytes)
     if not rig.peers:
         return
-    dwarf = profilers.perf(rig, lasting(2000), "--call-graph", "dwarf", "-m", "64M")
+    dwarf = profilers.perf(rig, lasting(DWARF_SAMPLES), *DWARF)
     sheet.row("perf record --call-graph dwarf", dwarf.time, dwarf.file_bytes)
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
 

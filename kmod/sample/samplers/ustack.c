@@ -80,13 +80,13 @@ static noinline void follow_up(const struct pms_site *site, unsigned int result,
 
 /* Returns the end of the section, and in @result the flags of pms_unwind_live(). */
 static __always_inline void *walk_by_tables(void *at, const struct pms_sample *sample, struct pt_regs *regs,
-					    u32 *sps, unsigned int *result)
+					    const struct pms_index *index, u32 *sps, unsigned int *result)
 {
 	struct pms_walk walk = begin_walk(at, sample);
 	u64 copy;
 
 	walk.sps = sps;
-	*result = pms_unwind_live(sample->site->unwinder, &walk, sample->task, regs,
+	*result = pms_unwind_live(sample->site->unwinder, index, &walk, sample->task, regs,
 				  pms_sample_in_switch(sample), &copy);
 	if (unlikely(*result))
 		follow_up(sample->site, *result, &walk, copy);
@@ -94,13 +94,13 @@ static __always_inline void *walk_by_tables(void *at, const struct pms_sample *s
 }
 
 static noinline void *walk_interpreter(struct pmusample_stack_section *stack, const struct pms_sample *sample,
-				       struct pt_regs *regs, const struct pms_interpreter *interpreter,
-				       u64 anchor)
+				       struct pt_regs *regs, const struct pms_index *index,
+				       const struct pms_interpreter *interpreter, u64 anchor)
 {
 	struct pms_unwinder *unwinder = sample->site->unwinder;
 	u32 *sps = this_cpu_ptr(unwinder->sps[!!in_nmi()])->sps;
 	unsigned int result;
-	void *section = walk_by_tables(stack, sample, regs, sps, &result);
+	void *section = walk_by_tables(stack, sample, regs, index, sps, &result);
 	void *end = pms_interpreter_walk(unwinder, interpreter, anchor, sample->task, regs,
 					 pms_sample_in_switch(sample), section,
 					 sample->site->action->record.ustack_depth);
@@ -118,17 +118,17 @@ static void *sample_by_tables(void *at, const struct pms_sample *sample)
 	struct pms_unwinder *unwinder = sample->site->unwinder;
 	struct pt_regs *regs = pms_sample_user_regs(sample);
 	const struct pms_interpreter *interpreter;
+	struct pms_index *index;
 	unsigned int result;
 	u64 anchor;
 
 	if (unlikely(!regs || pms_arch_is_32bit(regs)))
 		return pms_sample_ustack(at, sample);
-	if (READ_ONCE(unwinder->tables.interpreters)) {
-		interpreter = pms_interpreter_of(unwinder, sample->task, &anchor);
-		if (interpreter)
-			return walk_interpreter(at, sample, regs, interpreter, anchor);
-	}
-	return walk_by_tables(at, sample, regs, NULL, &result);
+	index = pms_index_for(&unwinder->indexes, sample->task);
+	interpreter = pms_interpreter_of(&unwinder->tables, index, sample->task, &anchor);
+	if (unlikely(interpreter))
+		return walk_interpreter(at, sample, regs, index, interpreter, anchor);
+	return walk_by_tables(at, sample, regs, index, NULL, &result);
 }
 
 static u32 ustack_room(const struct pms_action *action, unsigned int nr_counters)

@@ -14,18 +14,20 @@
 #define LINE_BYTES	32
 #define NO_HASH		U64_MAX
 
-#define LOAD(address) pms_interpreted_load(walk, address, mask)
+#define LOAD(address) pms_interpreted_load(walk, address, in_switch)
+#define POINTER(address) pms_interpreted_pointer(LOAD(address))
+#define PART(object, offset) pms_python_part(LOAD((object) + ((offset) & ~7)), offset)
 
 /* The innermost frame of a thread's state if that is this thread's; or 0. */
 static __always_inline u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				     u64 state, u64 pthread, u64 mask)
+				     u64 state, u64 pthread, bool in_switch)
 {
 	u64 top;
 
 	if (pthread - LOAD(state + layout->thread_id) >= PTHREAD_SIZE)
 		return 0;
-	top = LOAD(state + layout->thread_top);
-	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ? LOAD(top + layout->c_frame_top) : top;
+	top = POINTER(state + layout->thread_top);
+	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ? POINTER(top + layout->c_frame_top) : top;
 }
 
 /*
@@ -35,25 +37,26 @@ static __always_inline u64 top_frame(struct pms_interpreted_walk *walk, const st
 static noinline u64 find_state(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *top)
 {
 	u64 pthread = pms_arch_thread_data(walk->task, walk->regs) - layout->thread_pointer;
-	u64 hash = pms_mix(walk->process_salt, pthread), mask = pms_interpreted_mask(walk);
+	u64 hash = pms_mix(walk->process_salt, pthread);
 	struct pms_hint *hint = &walk->codes->threads[hash >> (64 - ilog2(PMS_THREAD_HINTS))];
 	unsigned int steps = 0;
+	const bool in_switch = walk->in_switch;
 	u64 interpreter, state;
 
 	*top = 0;
 	if (!pms_arch_user_begin())
 		return 0;
-	interpreter = LOAD(walk->anchor + layout->runtime + layout->first_interpreter);
+	interpreter = POINTER(pms_interpreted_pointer(walk->anchor + layout->runtime) + layout->first_interpreter);
 	if (interpreter && pms_hint_get(hint, hash, &state) && !LOAD(interpreter + layout->next_interpreter))
-		*top = top_frame(walk, layout, state, pthread, mask);
+		*top = top_frame(walk, layout, pms_interpreted_pointer(state), pthread, in_switch);
 	if (*top)
 		goto out;
 	/* The hint's memory may be gone; and the state of an interpreter that never ran, not there yet. */
 	walk->faulted = false;
-	for (; interpreter && steps++ < MAX_STEPS; interpreter = LOAD(interpreter + layout->next_interpreter)) {
-		for (state = LOAD(interpreter + layout->first_thread); state && steps++ < MAX_STEPS;
-		     state = LOAD(state + layout->next_thread)) {
-			*top = top_frame(walk, layout, state, pthread, mask);
+	for (; interpreter && steps++ < MAX_STEPS; interpreter = POINTER(interpreter + layout->next_interpreter)) {
+		for (state = POINTER(interpreter + layout->first_thread); state && steps++ < MAX_STEPS;
+		     state = POINTER(state + layout->next_thread)) {
+			*top = top_frame(walk, layout, state, pthread, in_switch);
 			if (*top) {
 				pms_hint_set(hint, hash, state);
 				goto out;
@@ -64,87 +67,99 @@ static noinline u64 find_state(struct pms_interpreted_walk *walk, const struct p
 		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
 out:
 	pms_arch_user_end();
-	return *top ? state : 0;
+	return *top ? pms_interpreted_pointer(state) : 0;
 }
 
-static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address, u64 size, u64 mask)
+static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address, u64 size,
+				     bool in_switch)
 {
-	const u64 end = address + (size & ~7ULL);
-
-	for (; address != end; address += 8)
+	for (; size > 8; size -= 8, address += 8)
 		hash = pms_mix(hash, LOAD(address));
-	return size % 8 ? pms_mix(hash, LOAD(address) << (64 - size % 8 * 8)) : hash;
+	return size ? pms_mix(hash, LOAD(address) << (-size * 8 & 63)) : hash;
 }
 
 /* Python's own hash of the string if it has made one, or else one of its last bytes. */
 static __always_inline u64 hash_string(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				       u64 string, u64 mask)
+				       u64 string, bool in_switch)
 {
 	u64 hash = LOAD(string + layout->string_hash), state, size, skipped;
 
 	if (hash != NO_HASH)
 		return hash;
 	state = LOAD(string + layout->string_state);
-	size = LOAD(string + PY_OBJECT_SIZE) * PY_STRING_WIDTH(state);
+	size = LOAD(string + PY_OBJECT_SIZE);
+	if (likely(state & PY_STRING_ASCII && size <= NAME_BYTES))
+		return mix_bytes(walk, size, string + layout->ascii_data, size, in_switch);
+	size *= PY_STRING_WIDTH(state);
 	skipped = size > NAME_BYTES ? (size - NAME_BYTES) & ~7ULL : 0;
-	return mix_bytes(walk, size, pms_python_characters(layout, string, state) + skipped, size - skipped, mask);
+	return mix_bytes(walk, size, pms_interpreted_pointer(pms_python_characters(layout, string, state) + skipped),
+			 size - skipped, in_switch);
 }
 
-/* The file of the last frame, which the next one often shares. */
+/* The file of the last frame, which the next one often shares; and its hash, salted. */
 struct last_file {
 	u64 string, hash;
 };
 
 /* A dead code object's address is soon another's. Where it has no version, its contents must tell. */
 static __always_inline u64 identify(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				    u64 code, struct last_file *last, u64 mask)
+				    u64 code, struct last_file *last, bool in_switch)
 {
-	u64 name = LOAD(code + layout->code_name), hash, lines, size, file;
+	u64 name = POINTER(code + layout->code_name), hash, lines, size, file;
 
 	if (layout->code_version != PMUSAMPLE_NO_FIELD) {
-		u32 version = pms_python_part(LOAD(code + layout->code_version), layout->code_version);
+		u32 version = PART(code, layout->code_version);
 
 		if (likely(version))
 			return pms_mix(pms_mix(pms_mix(walk->process_salt, code), version), name);
 	}
-	file = LOAD(code + layout->code_file);
-	if (file != last->string)
-		*last = (struct last_file) { file, hash_string(walk, layout, file, mask) };
-	hash = pms_mix(pms_mix(pms_mix(walk->user_salt, code), last->hash), hash_string(walk, layout, name, mask));
-	hash = pms_mix(hash, (u32)pms_python_part(LOAD(code + layout->code_first_line), layout->code_first_line));
-	if (unlikely(walk->faulted))
-		return hash;
-	lines = LOAD(code + layout->code_lines);
+	file = POINTER(code + layout->code_file);
+	if (unlikely(file != last->string))
+		*last = (struct last_file) { file, pms_mix(walk->user_salt, hash_string(walk, layout, file, in_switch)) };
+	hash = pms_mix(pms_mix(last->hash, code), hash_string(walk, layout, name, in_switch));
+	hash = pms_mix(hash, (u32)PART(code, layout->code_first_line));
+	/* What cannot be read of the line table hashes as zeros. */
+	lines = POINTER(code + layout->code_lines);
 	size = LOAD(lines + PY_OBJECT_SIZE);
-	hash = mix_bytes(walk, pms_mix(pms_mix(hash, lines), size), lines + layout->bytes_data,
-			 min_t(u64, size, LINE_BYTES), mask);
+	return mix_bytes(walk, pms_mix(hash, size), lines + layout->bytes_data, min_t(u64, size, LINE_BYTES),
+			 in_switch);
+}
+
+/* Only a function whose memory could all be read is remembered, so a hash that a fault has spoilt is not found. */
+static noinline bool describe(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+			      u64 code, u64 hash, u64 *position)
+{
+	bool faulted = walk->faulted;
+	int result;
+
 	walk->faulted = false;
-	return hash;
+	result = pms_python_describe(walk, layout, code, position);
+	if (result > 0 && !faulted)
+		pms_codes_remember(walk->codes, hash, *position);
+	return result >= 0;
 }
 
 /* False if the walk has ended. */
-static __always_inline bool add_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				      u64 frame, struct last_file *last, u64 mask)
+static __always_inline bool put_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+				      u64 frame, struct pmusample_interpreted_frame *to, struct last_file *last,
+				      bool in_switch)
 {
-	u64 code = LOAD(frame + layout->frame_code) & ~7ULL, position;
-	s64 offset = LOAD(frame + layout->frame_instruction) - code - layout->code_bytecode;
-	u64 hash = identify(walk, layout, code, last, mask);
+	u64 code = POINTER(frame + layout->frame_code), position, described;
+	u64 offset = LOAD(frame + layout->frame_instruction) - code - layout->code_bytecode;
+	u64 hash = identify(walk, layout, code, last, in_switch);
 
-	if (unlikely(walk->faulted))
-		return false;
 	if (unlikely(!pms_codes_find(walk->codes, hash, walk->oldest, &position))) {
-		int result;
+		bool found;
 
 		pms_arch_user_end();
-		result = pms_python_describe(walk, layout, code, &position);
-		if (result > 0)
-			pms_codes_remember(walk->codes, hash, position);
-		if (!pms_arch_user_begin() || result < 0)
+		found = describe(walk, layout, code, hash, &described);
+		if (!pms_arch_user_begin() || !found)
 			return false;
+		position = described;
+		last->string = 0;
 	}
 	/* A frame that has not begun stands before its first instruction. */
-	*walk->next++ = (struct pmusample_interpreted_frame) {
-		pms_code_id(position), offset == (u32)offset ? offset : PMUSAMPLE_NO_POSITION };
+	*to = (struct pmusample_interpreted_frame) { pms_code_id(position), min_t(u64, offset, PMUSAMPLE_NO_POSITION) };
 	return true;
 }
 
@@ -153,64 +168,67 @@ static __always_inline bool add_frame(struct pms_interpreted_walk *walk, const s
  * native stack: either a frame of its own, after the run, or a C frame, which leads to the next run's.
  * A run whose end is not found may be half written, and is dropped.
  */
-static noinline void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-			    u64 state, u64 frame)
+static __always_inline void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+				   u64 state, u64 frame, bool by_owner, bool in_switch)
 {
-	const bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD;
-	u64 mask = pms_interpreted_mask(walk), outer = 0, stop = 0, native;
-	struct pmusample_interpreted_frame *run = walk->next;
+	struct pmusample_interpreted_frame *run = walk->next, *next = run, *const limit = walk->limit;
+	u64 outer = 0, stop = 0, native;
 	unsigned int steps = MAX_STEPS;
 	struct last_file last = {};
 
 	if (!pms_arch_user_begin())
 		return;
 	if (!by_owner)
-		outer = LOAD(state + layout->thread_top);
+		outer = POINTER(state + layout->thread_top);
 	while (frame && !walk->end) {
 		native = outer;
 		if (!by_owner) {
-			outer = LOAD(native + layout->c_frame_previous);
-			stop = outer ? LOAD(outer + layout->c_frame_top) : 0;
+			outer = POINTER(native + layout->c_frame_previous);
+			stop = outer ? POINTER(outer + layout->c_frame_top) : 0;
 		}
-		for (; frame != stop; frame = LOAD(frame + layout->frame_previous)) {
-			if (unlikely(!frame || frame % 8 || !--steps))
+		for (; frame != stop; frame = POINTER(frame + layout->frame_previous)) {
+			if (unlikely(!frame || !--steps))
 				goto bad;
-			if (by_owner && (u8)pms_python_part(LOAD(frame + layout->frame_owner),
-							    layout->frame_owner) >= layout->entry_owner)
+			if (by_owner && (u8)PART(frame, layout->frame_owner) >= layout->entry_owner)
 				break;
-			if (unlikely(walk->next >= walk->limit))
+			if (unlikely(next >= limit))
 				walk->end = PMUSAMPLE_STACK_DEPTH;
-			else if (!add_frame(walk, layout, frame, &last, mask))
+			else if (unlikely(!put_frame(walk, layout, frame, next++, &last, in_switch)))
 				goto bad;
 		}
 		if (by_owner && frame) {
 			native = frame;
-			frame = LOAD(frame + layout->frame_previous);
+			frame = POINTER(frame + layout->frame_previous);
 		}
-		if (!native || walk->faulted || !steps--)
+		if (!native || walk->faulted || steps-- <= 1)
 			goto bad;
-		if (walk->next != run)
-			*walk->next++ = (struct pmusample_interpreted_frame) { 0, native };
-		run = walk->next;
+		if (next != run)
+			*next++ = (struct pmusample_interpreted_frame) { 0, native };
+		run = next;
 	}
-	pms_arch_user_end();
-	return;
+	goto out;
 bad:
+	walk->end = walk->end ?: PMUSAMPLE_STACK_BAD_FRAME;
+out:
 	pms_arch_user_end();
 	walk->next = run;
-	walk->end = walk->end ?: PMUSAMPLE_STACK_BAD_FRAME;
 }
 
 static void python_walk(struct pms_interpreted_walk *walk, const struct pmusample_interpreter *interpreter)
 {
 	const struct pmusample_python *layout = &interpreter->python;
+	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD;
 	u64 top, state = find_state(walk, layout, &top);
 
 	/* The only futexes in the runtime's state are the GIL's. */
 	walk->waits_for_lock = pms_awaited_futex(walk->task, walk->regs) - (walk->anchor + layout->runtime) <
 			       layout->runtime_size;
-	if (state)
-		follow(walk, layout, state, top);
+	if (state && unlikely(walk->in_switch))
+		follow(walk, layout, state, top, by_owner, true);
+	else if (state && by_owner)
+		follow(walk, layout, state, top, true, false);
+	else if (state)
+		follow(walk, layout, state, top, false, false);
 	if (walk->faulted)
 		walk->end = PMUSAMPLE_STACK_FAULT;
 }

@@ -37,7 +37,7 @@ struct job_setup {
 };
 
 enum job_kind {
-	JOB_TAKE,	/* copy what names need of an ELF file into the spool */
+	JOB_TAKE,	/* copy what names need of an ELF file into the spool; perhaps FACT_INTERPRETER */
 	JOB_LOAD,	/* FACT_FILE, each FACT_SYMBOL, and perhaps FACT_WANTED */
 	JOB_BOUNDS,	/* a FACT_FUNCTION for each entry of the unwind table */
 	JOB_LINES,	/* a FACT_LINE for each function at the position, the outermost first */

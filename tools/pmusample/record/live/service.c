@@ -27,6 +27,7 @@ struct taker {
 	struct worker worker;
 	bool busy, stuck;
 	struct job job;
+	struct pmusample_map_record map;
 };
 
 struct service {
@@ -94,6 +95,7 @@ static void collect(struct service *service, struct taker *taker)
 
 	if (worker_receive(&taker->worker, &answer))
 		spool_finish_copies(service->setup.options.spool, &taker->job, false);
+	tables_load_interpreter(&service->tables, &taker->map, &answer);
 	free(answer.data);
 	taker->busy = false;
 	taker->stuck = false;
@@ -156,6 +158,7 @@ static void take(struct service *service, const struct pmusample_offer *offer)
 	taker->job = (struct job){ JOB_TAKE, .identity = identity, .build_id = build_id,
 				   .holder = offer->local_pid,
 				   .offer = { offer->serial, map->start, map->start + map->size } };
+	taker->map = *map;
 	job_set_path(&taker->job, offer->path);
 	if (!spool_begin_copies(spool, &taker->job))
 		return;

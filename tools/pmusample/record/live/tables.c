@@ -51,6 +51,26 @@ static int load(const struct tables *tables, const struct pmusample_map_record *
 	return ioctl(tables->offers, PMUSAMPLE_IOC_LOAD_TABLE, &table) && errno != EEXIST ? -errno : 0;
 }
 
+static const struct fact *find_interpreter(const struct answer *answer)
+{
+	for_each_fact(fact, answer)
+		if (fact->kind == FACT_INTERPRETER && fact->size >= sizeof(struct pmusample_interpreter))
+			return fact;
+	return NULL;
+}
+
+/* It comes with an empty table, for a part of the file that cannot exist. */
+void tables_load_interpreter(struct tables *tables, const struct pmusample_map_record *map,
+			     const struct answer *answer)
+{
+	const struct fact *fact = find_interpreter(answer);
+
+	if (fact)
+		ioctl(tables->offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
+			map->device, map->inode, map->file_size, map->mtime, map->ctime, UINT64_MAX - 1, UINT64_MAX,
+			.interpreter = (uintptr_t)fact_text(fact) });
+}
+
 void tables_add(struct tables *tables, const struct pmusample_offer *offer)
 {
 	struct spool *spool = tables->setup->options.spool;
@@ -155,9 +175,7 @@ static void finish(struct tables *tables, struct compiler *compiler, int err)
 	more = fact ? fact_next(&answer, fact) : NULL;
 	if (more && more->kind == FACT_WARNING)
 		note_stranger(spool, compiler->request->offer.path, fact_text(more));
-	if (more && (more->kind != FACT_INTERPRETER || more->size < sizeof(struct pmusample_interpreter)))
-		more = NULL;
-	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact, more) : -ENOENT;
+	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact, find_interpreter(&answer)) : -ENOENT;
 	if (err == -ENOSPC)
 		spool->tables_overflowed = true;
 	if (err)

@@ -25,6 +25,9 @@ struct tables {
 void tables_add(struct tables *tables, const struct pmusample_offer *offer);
 /* Queue a command that is about to be run, its interpreter if it is a script, and the C library and loader. */
 void tables_foresee(struct tables *tables, const char *command);
+/* If @answer has an interpreter, load that ahead of its table. Samples cannot wait for it. */
+void tables_load_interpreter(struct tables *tables, const struct pmusample_map_record *map,
+			     const struct answer *answer);
 /* Load what is ready, and begin what can be. With @wait, wait a moment first. True if any is left. */
 bool tables_attend(struct tables *tables, bool wait);
 void tables_stop(struct tables *tables);

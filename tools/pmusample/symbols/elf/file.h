@@ -143,6 +143,6 @@ void elf_file_forget_lines(struct elf_file *file);
 Dwarf_Die elf_split_unit(const struct elf_file *file, Dwarf_Die *unit);
 
 /* take.c: do a JOB_TAKE. */
-int elf_file_take(const struct job_setup *setup, const struct job *job);
+int elf_file_take(const struct job_setup *setup, const struct job *job, FILE *out);
 
 #endif

@@ -155,13 +155,16 @@ static bool take_role(const struct job_setup *setup, const struct job *job, stru
 }
 
 /* A file that is not taken is looked for again afterwards, so a failure needs no message. */
-int elf_file_take(const struct job_setup *setup, const struct job *job)
+int elf_file_take(const struct job_setup *setup, const struct job *job, FILE *out)
 {
+	struct pmusample_interpreter interpreter;
 	struct elf_file file = {};
 	const struct elf_handle *holder;
 	bool taken = !elf_locate(setup, job, &file.handles[ROLE_MAIN]) &&
 		     take_role(setup, job, &file, ROLE_MAIN);
 
+	if (taken && elf_find_interpreter(&file.handles[ROLE_MAIN], &interpreter, NULL, NULL) > 0)
+		fact_put(out, (struct fact){ FACT_INTERPRETER }, &interpreter, sizeof(interpreter), NULL);
 	if (taken && elf_needs_debug(setup, file.handles[ROLE_MAIN].elf) &&
 	    elf_locate_debug(setup, job, &file))
 		take_role(setup, job, &file, ROLE_DEBUG);

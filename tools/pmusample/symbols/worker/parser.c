@@ -134,7 +134,7 @@ static int do_job(struct parser *parser, const struct job *job, FILE *out)
 
 	setitimer(ITIMER_PROF, &limit, NULL);
 	if (job->kind == JOB_TAKE)
-		return elf_file_take(parser->setup, job);
+		return elf_file_take(parser->setup, job, out);
 	if (job->kind == JOB_TABLE)
 		return put_table(parser, job, out);
 	return job->kind == JOB_JIT ? journal_read(out, job) : do_elf_job(parser, job, out);
