@@ -135,6 +135,14 @@ static inline unsigned long pms_copy_from_user_nmi(void *to, const void __user *
 #define pms_perf_allow_kernel() perf_allow_kernel()
 #endif
 
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER PF_IO_WORKER
 #endif

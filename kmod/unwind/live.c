@@ -41,6 +41,12 @@ static __always_inline struct pms_cached_rule *entry_of(struct pms_rule_cache *c
 	return &cache->entries[key / PMS_ARCH_CODE_ALIGN % PMS_CACHED_RULES];
 }
 
+/* Where an entry goes when another needs its place. Two frames of one stack would otherwise evict each other. */
+static __always_inline struct pms_cached_rule *spare_of(struct pms_rule_cache *cache, u64 key)
+{
+	return entry_of(cache, key ^ PMS_CACHED_RULES / 2 * PMS_ARCH_CODE_ALIGN);
+}
+
 static bool read_live(const struct pms_frame *frame, u64 address, u64 *value)
 {
 	const struct live *live = container_of(frame, struct live, frame);
@@ -72,8 +78,11 @@ static __always_inline void follow_cached(struct pms_frame *frame, struct pms_wa
 		const struct pms_cached_rule *entry = entry_of(cache, key);
 		u64 cfa, pc;
 
-		if (unlikely(entry->key != key))
-			break;
+		if (unlikely(entry->key != key)) {
+			entry = spare_of(cache, key);
+			if (entry->key != key)
+				break;
+		}
 		cfa = (entry->rule.kind ? fp : sp) + entry->rule.cfa;
 		/* The mask keeps even a speculated load out of kernel memory. */
 		pc = pms_arch_load_user((cfa + entry->rule.ra) & stack_mask) & code_mask;
@@ -106,6 +115,8 @@ static __always_inline const struct pmusample_rule *special_rule(struct pms_rule
 {
 	const struct pms_cached_rule *entry = entry_of(cache, pc ^ salt);
 
+	if (entry->key != ~(pc ^ salt))
+		entry = spare_of(cache, pc ^ salt);
 	return entry->key == ~(pc ^ salt) ? &entry->rule : NULL;
 }
 
@@ -129,16 +140,21 @@ static const struct pmusample_rule *find_rule(struct pms_unwinder *unwinder, str
 					      bool *missed)
 {
 	u64 address = live->frame.pc - 1, key = live->frame.pc ^ live->index->salt;
-	struct pms_cached_rule *entry = entry_of(live->cache, key);
+	struct pms_cached_rule *entry = entry_of(live->cache, key), *spare = spare_of(live->cache, key);
 	const struct pmusample_rule *rule;
 	const struct pms_code *code;
 
-	*missed = entry->key != key && entry->key != ~key;
-	if (!*missed)
+	*missed = false;
+	if (entry->key == key || entry->key == ~key)
 		return &entry->rule;
+	if (spare->key == key || spare->key == ~key)
+		return &spare->rule;
+	*missed = true;
 	code = pms_index_find(live->index, address);
 	rule = code ? pms_tables_find(&unwinder->tables, code->key, address + code->bias) : &pms_jit_rule;
 	if (rule) {
+		if (entry->key)
+			*spare = *entry;
 		entry->rule = *rule;
 		entry->key = is_plain(rule) ? key : ~key;
 	}
@@ -242,7 +258,8 @@ unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_ind
 	const struct pmusample_rule *rule = NULL;
 	const u64 *first = walk->next;
 	unsigned int result = 0;
-	struct live live;
+	/* Its registers are filled in only if a rule needs them. */
+	struct live live __uninitialized;
 
 	*walk->next++ = instruction_pointer(regs);
 	live.frame.pc = instruction_pointer(regs) + 1;

@@ -17,8 +17,8 @@ STACKS = "kstack,ustack"
 DEFAULT_SAMPLERS = "thread,task,kstack,ustack"
 WHOLE = "with no option"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
-# With a smaller ring perf loses its copies of the stack. These samples fill it ten times.
-DWARF, DWARF_SAMPLES = ("--call-graph", "dwarf", "-m", "4M"), 5000
+# With a smaller ring perf loses its copies of the stack. These samples fill it eight times.
+DWARF, DWARF_SAMPLES = ("--call-graph", "dwarf", "-m", "8M"), 8000
 
 
 @dataclass(frozen=True)

@@ -83,8 +83,11 @@ def misses(path: Path) -> float:
     stacks = [frames for _, frames in walks(path) if frames]
     align, count = 1 if os.uname().machine == "x86_64" else 4, 0
     for address in (address for frames in stacks for address in frames):
-        count += cache.get(address // align % CACHED_RULES) != address
-        cache[address // align % CACHED_RULES] = address
+        slot = address // align % CACHED_RULES
+        spare = slot ^ CACHED_RULES // 2
+        if address not in (cache.get(slot), cache.get(spare)):
+            count += 1
+            cache |= {spare: cache[slot], slot: address} if slot in cache else {slot: address}
     return count / len(stacks)
 
 
