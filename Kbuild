@@ -18,7 +18,7 @@ pmusample-y += $(addprefix kmod/names/, \
 	census.o code.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o \
 	scan.o space.o threads.o)
 pmusample-y += $(addprefix kmod/unwind/, \
-	codes.o copies.o index.o interpreters.o live.o pages.o step.o tables.o unwinder.o \
+	codes.o copies.o index.o interpreters.o language.o live.o pages.o step.o tables.o unwinder.o \
 	python/code.o python/frames.o)
 pmusample-y += $(addprefix kmod/config/, action.o config.o event.o filter.o trigger.o)
 pmusample-y += $(addprefix kmod/ring/, arena.o lane.o merge.o rings.o)

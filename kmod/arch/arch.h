@@ -24,7 +24,8 @@
  * PMS_ARCH_STACK_MASK			the bits that the address of a word of user memory can have
  * pms_arch_frame_pointer(regs), pms_arch_link(regs), pms_arch_thread_data(task, regs)
  * pms_arch_user_begin(), pms_arch_user_end()	around loads, with page faults disabled
- * pms_arch_load_user(address)		a word; after a fault, PMS_ARCH_NO_WORD, which is 0 or negative
+ * pms_arch_load_user(address)		a word; after a fault, 0 or a negative number
+ * pms_arch_try_user(address, &error)	a word; after a fault anything, and the int is set
  */
 #ifndef PMS_ARCH_H
 #define PMS_ARCH_H

@@ -52,7 +52,6 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 #define PMS_ARCH_CODE_ALIGN	4
 #define PMS_ARCH_CODE_MASK	PMS_USER_ADDRESS
 #define PMS_ARCH_STACK_MASK	PMS_USER_RECORD
-#define PMS_ARCH_NO_WORD	0
 
 #define pms_arch_frame_pointer(from)		((from)->regs[29])
 #define pms_arch_link(from)			((from)->regs[30])
@@ -72,6 +71,17 @@ static __always_inline u64 pms_arch_load_user(unsigned long address)
 		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 2b, wzr,
 						   %w[value])
 		     : [value] "=r" (value) : [address] "r" (address));
+	return value;
+}
+
+static __always_inline u64 pms_arch_try_user(unsigned long address, int *error)
+{
+	u64 value;
+
+	asm volatile("1:	ldtr	%[value], [%[address]]\n2:\n"
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 2b, %w[error],
+						   %w[value])
+		     : [value] "=r" (value), [error] "+r" (*error) : [address] "r" (address));
 	return value;
 }
 

@@ -67,7 +67,6 @@ static __always_inline bool pms_arch_walk_kernel_inline(struct pms_walk *walk, s
 #define PMS_ARCH_CODE_ALIGN	4
 #define PMS_ARCH_CODE_MASK	U64_MAX
 #define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX - sizeof(u64))
-#define PMS_ARCH_NO_WORD	0
 
 #define pms_arch_frame_pointer(regs)		((regs)->gpr[31])
 #define pms_arch_link(regs)			((regs)->link)
@@ -79,14 +78,22 @@ static __always_inline u64 pms_arch_thread_data(struct task_struct *task, struct
 	return regs->gpr[13];
 }
 
-static __always_inline u64 pms_arch_load_user(unsigned long address)
+static __always_inline u64 pms_arch_try_user(unsigned long address, int *error)
 {
 	u64 value;
 
 	unsafe_get_user(value, (const u64 __user *)address, fault);
 	return value;
 fault:
+	*error = -EFAULT;
 	return 0;
+}
+
+static __always_inline u64 pms_arch_load_user(unsigned long address)
+{
+	int error;
+
+	return pms_arch_try_user(address, &error);
 }
 
 void pms_arch_walk_user(struct pms_walk *walk, struct pt_regs *regs, bool is_32bit);

@@ -69,12 +69,22 @@ static __always_inline u64 pms_x86_load_user(unsigned long address)
 	return value;
 }
 
+static __always_inline u64 pms_arch_try_user(unsigned long address, int *error)
+{
+	u64 value;
+
+	asm volatile("1: movq %[from], %[value]\n2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG,
+					   %[error])
+		     : [value] "=r" (value), [error] "+r" (*error) : [from] "m" (*(const u64 *)address));
+	return value;
+}
+
 #define PMS_ARCH_ABI		PMS_ABI_X86
 #define PMS_ARCH_LINK		PMUSAMPLE_NO_REG
 #define PMS_ARCH_CODE_ALIGN	1
 #define PMS_ARCH_CODE_MASK	U64_MAX
 #define PMS_ARCH_STACK_MASK	(TASK_SIZE_MAX | (PAGE_SIZE - sizeof(u64)))
-#define PMS_ARCH_NO_WORD	((u64)-EFAULT)
 
 #define pms_arch_frame_pointer(regs)		((regs)->bp)
 #define pms_arch_user_begin()			({ __uaccess_begin(); true; })

@@ -9,7 +9,6 @@
 
 #include "arch/arch.h"
 #include "unwind/codes.h"
-#include "unwind/pages.h"
 
 /**
  * struct pms_interpreted_walk - a walk over a thread's interpreted frames
@@ -53,50 +52,14 @@ struct pms_language {
 
 extern const struct pms_language pms_python;
 
-/* False, and noted in the walk, if they cannot be read. */
-static inline bool pms_interpreted_read(struct pms_interpreted_walk *walk, void *to, u64 address, size_t size)
-{
-	while (size) {
-		size_t count = min_t(size_t, size, PAGE_SIZE - offset_in_page(address));
-
-		if (!pms_read_user(to, address, count, walk->in_switch)) {
-			walk->faulted = true;
-			return false;
-		}
-		to += count;
-		address += count;
-		size -= count;
-	}
-	return true;
-}
-
-/* The aligned word that holds @address, or 0. */
-static noinline __cold __maybe_unused u64 pms_interpreted_word(struct pms_interpreted_walk *walk, u64 address)
-{
-	u64 word;
-
-	return pms_interpreted_read(walk, &word, address & ~7ULL, sizeof(word)) ? word : 0;
-}
-
 /* A pointer that has been read, made safe to load from at any offset of 16 bits, even speculatively. */
 static __always_inline u64 pms_interpreted_pointer(u64 word)
 {
 	return word & PMS_ARCH_STACK_MASK;
 }
 
-/*
- * The same as pms_interpreted_word(), quickly, at an aligned offset from such a pointer. @in_switch is the
- * walk's, as a constant. Context: between pms_arch_user_begin() and pms_arch_user_end().
- */
-static __always_inline u64 pms_interpreted_load(struct pms_interpreted_walk *walk, u64 address, bool in_switch)
-{
-	u64 word = in_switch ? PMS_ARCH_NO_WORD : pms_arch_load_user(address);
-
-	if (likely(word != PMS_ARCH_NO_WORD))
-		return word;
-	pms_arch_user_end();
-	word = pms_interpreted_word(walk, address);
-	return pms_arch_user_begin() ? word : 0;
-}
+/* If they cannot read, these note that in the walk. The word is the aligned one that holds @address, or 0. */
+bool pms_interpreted_read(struct pms_interpreted_walk *walk, void *to, u64 address, size_t size);
+u64 pms_interpreted_word(struct pms_interpreted_walk *walk, u64 address);
 
 #endif /* PMS_LANGUAGE_H */

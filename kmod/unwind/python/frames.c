@@ -14,73 +14,78 @@
 #define LINE_BYTES	32
 #define NO_HASH		U64_MAX
 
-#define LOAD(address) pms_interpreted_load(walk, address, in_switch)
+/*
+ * With an @error to set, this is one instruction, and needs pms_arch_user_begin(). With NULL it is
+ * a call, which also reaches the pages that such a load cannot.
+ */
+#define LOAD(address) (error ? pms_arch_try_user(address, error) : pms_interpreted_word(walk, address))
 #define POINTER(address) pms_interpreted_pointer(LOAD(address))
 #define PART(object, offset) pms_python_part(LOAD((object) + ((offset) & ~7)), offset)
 
+static u64 read_pointer(struct pms_interpreted_walk *walk, u64 address)
+{
+	return pms_interpreted_pointer(pms_interpreted_word(walk, address));
+}
+
 /* The innermost frame of a thread's state if that is this thread's; or 0. */
-static __always_inline u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				     u64 state, u64 pthread, bool in_switch)
+static u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state,
+		     u64 pthread)
 {
 	u64 top;
 
-	if (pthread - LOAD(state + layout->thread_id) >= PTHREAD_SIZE)
+	if (pthread - pms_interpreted_word(walk, state + layout->thread_id) >= PTHREAD_SIZE)
 		return 0;
-	top = POINTER(state + layout->thread_top);
-	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ? POINTER(top + layout->c_frame_top) : top;
+	top = read_pointer(walk, state + layout->thread_top);
+	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ? read_pointer(walk, top + layout->c_frame_top) : top;
 }
 
 /*
- * The thread's state, if it has frames; or 0. Its pthread_t identifies it, since that holds after
+ * The thread's innermost frame, or 0; and its @state. Its pthread_t identifies it, since that holds after
  * a fork and in any PID namespace. Of several interpreters the newest, and so innermost, comes first.
  */
-static noinline u64 find_state(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *top)
+static u64 find_thread(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *state)
 {
 	u64 pthread = pms_arch_thread_data(walk->task, walk->regs) - layout->thread_pointer;
-	u64 hash = pms_mix(walk->process_salt, pthread);
+	u64 interpreter = read_pointer(walk, walk->anchor + layout->runtime + layout->first_interpreter);
+	u64 hash = pms_mix(walk->process_salt, pthread), top = 0;
 	struct pms_hint *hint = &walk->codes->threads[hash >> (64 - ilog2(PMS_THREAD_HINTS))];
 	unsigned int steps = 0;
-	const bool in_switch = walk->in_switch;
-	u64 interpreter, state;
 
-	*top = 0;
-	if (!pms_arch_user_begin())
-		return 0;
-	interpreter = POINTER(pms_interpreted_pointer(walk->anchor + layout->runtime) + layout->first_interpreter);
-	if (interpreter && pms_hint_get(hint, hash, &state) && !LOAD(interpreter + layout->next_interpreter))
-		*top = top_frame(walk, layout, pms_interpreted_pointer(state), pthread, in_switch);
-	if (*top)
-		goto out;
+	if (interpreter && pms_hint_get(hint, hash, state) && !read_pointer(walk, interpreter + layout->next_interpreter))
+		top = top_frame(walk, layout, *state, pthread);
+	if (likely(top))
+		return top;
 	/* The hint's memory may be gone; and the state of an interpreter that never ran, not there yet. */
 	walk->faulted = false;
-	for (; interpreter && steps++ < MAX_STEPS; interpreter = POINTER(interpreter + layout->next_interpreter)) {
-		for (state = POINTER(interpreter + layout->first_thread); state && steps++ < MAX_STEPS;
-		     state = POINTER(state + layout->next_thread)) {
-			*top = top_frame(walk, layout, state, pthread, in_switch);
-			if (*top) {
-				pms_hint_set(hint, hash, state);
-				goto out;
+	for (; interpreter && steps++ < MAX_STEPS; interpreter = read_pointer(walk, interpreter + layout->next_interpreter)) {
+		for (*state = read_pointer(walk, interpreter + layout->first_thread); *state && steps++ < MAX_STEPS;
+		     *state = read_pointer(walk, *state + layout->next_thread)) {
+			top = top_frame(walk, layout, *state, pthread);
+			if (top) {
+				pms_hint_set(hint, hash, *state);
+				return top;
 			}
 		}
 	}
 	if (steps > MAX_STEPS)
 		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
-out:
-	pms_arch_user_end();
-	return *top ? pms_interpreted_pointer(state) : 0;
+	return 0;
 }
 
-static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address, u64 size,
-				     bool in_switch)
+static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address, u64 size, int *error)
 {
-	for (; size > 8; size -= 8, address += 8)
+	const u64 last = address + ((size - 1) & ~7ULL);
+
+	if (!size)
+		return hash;
+	for (; address != last; address += 8)
 		hash = pms_mix(hash, LOAD(address));
-	return size ? pms_mix(hash, LOAD(address) << (-size * 8 & 63)) : hash;
+	return pms_mix(hash, LOAD(address) << (-size * 8 & 63));
 }
 
 /* Python's own hash of the string if it has made one, or else one of its last bytes. */
 static __always_inline u64 hash_string(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				       u64 string, bool in_switch)
+				       u64 string, int *error)
 {
 	u64 hash = LOAD(string + layout->string_hash), state, size, skipped;
 
@@ -89,11 +94,11 @@ static __always_inline u64 hash_string(struct pms_interpreted_walk *walk, const 
 	state = LOAD(string + layout->string_state);
 	size = LOAD(string + PY_OBJECT_SIZE);
 	if (likely(state & PY_STRING_ASCII && size <= NAME_BYTES))
-		return mix_bytes(walk, size, string + layout->ascii_data, size, in_switch);
+		return mix_bytes(walk, size, string + layout->ascii_data, size, error);
 	size *= PY_STRING_WIDTH(state);
 	skipped = size > NAME_BYTES ? (size - NAME_BYTES) & ~7ULL : 0;
 	return mix_bytes(walk, size, pms_interpreted_pointer(pms_python_characters(layout, string, state) + skipped),
-			 size - skipped, in_switch);
+			 size - skipped, error);
 }
 
 /* The file of the last frame, which the next one often shares; and its hash, salted. */
@@ -103,64 +108,117 @@ struct last_file {
 
 /* A dead code object's address is soon another's. Where it has no version, its contents must tell. */
 static __always_inline u64 identify(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				    u64 code, struct last_file *last, bool in_switch)
+				    u64 code, struct last_file *last, bool has_version, int *error)
 {
 	u64 name = POINTER(code + layout->code_name), hash, lines, size, file;
+	u32 version = has_version ? PART(code, layout->code_version) : 0;
 
-	if (layout->code_version != PMUSAMPLE_NO_FIELD) {
-		u32 version = PART(code, layout->code_version);
-
-		if (likely(version))
-			return pms_mix(pms_mix(pms_mix(walk->process_salt, code), version), name);
-	}
+	if (version)
+		return pms_mix(pms_mix(walk->process_salt + version, code), name);
 	file = POINTER(code + layout->code_file);
 	if (unlikely(file != last->string))
-		*last = (struct last_file) { file, pms_mix(walk->user_salt, hash_string(walk, layout, file, in_switch)) };
-	hash = pms_mix(pms_mix(last->hash, code), hash_string(walk, layout, name, in_switch));
-	hash = pms_mix(hash, (u32)PART(code, layout->code_first_line));
-	/* What cannot be read of the line table hashes as zeros. */
+		*last = (struct last_file) { file, pms_mix(walk->user_salt, hash_string(walk, layout, file, error)) };
+	hash = pms_mix(pms_mix(last->hash, code), hash_string(walk, layout, name, error));
 	lines = POINTER(code + layout->code_lines);
 	size = LOAD(lines + PY_OBJECT_SIZE);
-	return mix_bytes(walk, pms_mix(hash, size), lines + layout->bytes_data, min_t(u64, size, LINE_BYTES),
-			 in_switch);
+	hash = pms_mix(hash, size << 32 | (u32)PART(code, layout->code_first_line));
+	return mix_bytes(walk, hash, lines + layout->bytes_data, min_t(u64, size, LINE_BYTES), error);
 }
 
-/* Only a function whose memory could all be read is remembered, so a hash that a fault has spoilt is not found. */
-static noinline bool describe(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-			      u64 code, u64 hash, u64 *position)
+/* A frame that has not begun stands before its first instruction. */
+static __always_inline struct pmusample_interpreted_frame entry_for(const struct pmusample_python *layout,
+								     u64 position, u64 code, u64 instruction)
 {
-	bool faulted = walk->faulted;
+	return (struct pmusample_interpreted_frame) {
+		pms_code_id(position), min_t(u64, instruction - code - layout->code_bytecode, PMUSAMPLE_NO_POSITION) };
+}
+
+/* Add frames for as long as they are of known functions. Returns the first that needs more care. */
+static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+				     u64 frame, u64 stop, bool by_owner, bool has_version)
+{
+	struct pmusample_interpreted_frame *next = walk->next, *const limit = walk->limit;
+	struct pms_codes *const codes = walk->codes;
+	const s64 oldest = walk->oldest;
+	int fault = 0, *const error = &fault;
+	struct last_file last = {};
+
+	if (walk->in_switch || !pms_arch_user_begin())
+		return frame;
+	while (frame && frame != stop && next < limit &&
+	       !(by_owner && (u8)PART(frame, layout->frame_owner) >= layout->entry_owner)) {
+		u64 code = POINTER(frame + layout->frame_code), instruction = LOAD(frame + layout->frame_instruction);
+		u64 hash = identify(walk, layout, code, &last, has_version, error), position;
+		u64 previous = POINTER(frame + layout->frame_previous);
+
+		if (unlikely(fault || !pms_codes_find(codes, hash, oldest, &position)))
+			break;
+		*next++ = entry_for(layout, position, code, instruction);
+		frame = previous;
+	}
+	pms_arch_user_end();
+	walk->next = next;
+	return frame;
+}
+
+/* It makes no call, so that all its values stay in registers. */
+static noinline u64 follow_known(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+				 u64 frame, u64 stop)
+{
+	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD, has_version = layout->code_version != PMUSAMPLE_NO_FIELD;
+
+	if (by_owner != has_version)
+		return frame;
+	return by_owner ? add_known(walk, layout, frame, stop, true, true) :
+			  add_known(walk, layout, frame, stop, false, false);
+}
+
+/* False if the walk has ended. A function is remembered only if all of it could be read. */
+static noinline bool add_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 frame)
+{
+	u64 instruction = pms_interpreted_word(walk, frame + layout->frame_instruction);
+	u64 code = read_pointer(walk, frame + layout->frame_code), hash, position;
+	bool is_whole;
 	int result;
 
+	if (walk->faulted)
+		return false;
+	hash = identify(walk, layout, code, &(struct last_file) {}, layout->code_version != PMUSAMPLE_NO_FIELD, NULL);
+	is_whole = !walk->faulted;
 	walk->faulted = false;
-	result = pms_python_describe(walk, layout, code, position);
-	if (result > 0 && !faulted)
-		pms_codes_remember(walk->codes, hash, *position);
-	return result >= 0;
+	if (!is_whole || !pms_codes_find(walk->codes, hash, walk->oldest, &position)) {
+		result = pms_python_describe(walk, layout, code, &position);
+		if (result < 0)
+			return false;
+		if (result && is_whole)
+			pms_codes_remember(walk->codes, hash, position);
+	}
+	*walk->next++ = entry_for(layout, position, code, instruction);
+	return true;
 }
 
-/* False if the walk has ended. */
-static __always_inline bool put_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				      u64 frame, struct pmusample_interpreted_frame *to, struct last_file *last,
-				      bool in_switch)
+static bool is_entry(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 frame)
 {
-	u64 code = POINTER(frame + layout->frame_code), position, described;
-	u64 offset = LOAD(frame + layout->frame_instruction) - code - layout->code_bytecode;
-	u64 hash = identify(walk, layout, code, last, in_switch);
+	return layout->frame_owner != PMUSAMPLE_NO_FIELD &&
+	       (u8)pms_python_part(pms_interpreted_word(walk, frame + layout->frame_owner), layout->frame_owner) >=
+	       layout->entry_owner;
+}
 
-	if (unlikely(!pms_codes_find(walk->codes, hash, walk->oldest, &position))) {
-		bool found;
-
-		pms_arch_user_end();
-		found = describe(walk, layout, code, hash, &described);
-		if (!pms_arch_user_begin() || !found)
+/* Add frames from *@frame until that is @stop, or the native loop's own. False if neither comes. */
+static bool follow_run(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *frame,
+		       u64 stop, int *steps)
+{
+	while ((*steps)-- > 0 && !walk->faulted) {
+		*frame = follow_known(walk, layout, *frame, stop);
+		if (*frame == stop || !*frame || is_entry(walk, layout, *frame))
+			return (*frame || !stop) && !walk->faulted;
+		if (walk->next >= walk->limit)
+			walk->end = PMUSAMPLE_STACK_DEPTH;
+		else if (!add_frame(walk, layout, *frame))
 			return false;
-		position = described;
-		last->string = 0;
+		*frame = read_pointer(walk, *frame + layout->frame_previous);
 	}
-	/* A frame that has not begun stands before its first instruction. */
-	*to = (struct pmusample_interpreted_frame) { pms_code_id(position), min_t(u64, offset, PMUSAMPLE_NO_POSITION) };
-	return true;
+	return false;
 }
 
 /*
@@ -168,67 +226,45 @@ static __always_inline bool put_frame(struct pms_interpreted_walk *walk, const s
  * native stack: either a frame of its own, after the run, or a C frame, which leads to the next run's.
  * A run whose end is not found may be half written, and is dropped.
  */
-static __always_inline void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				   u64 state, u64 frame, bool by_owner, bool in_switch)
+static void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state, u64 frame)
 {
-	struct pmusample_interpreted_frame *run = walk->next, *next = run, *const limit = walk->limit;
-	u64 outer = 0, stop = 0, native;
-	unsigned int steps = MAX_STEPS;
-	struct last_file last = {};
+	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD;
+	u64 outer = by_owner ? 0 : read_pointer(walk, state + layout->thread_top), stop = 0;
+	int steps = MAX_STEPS;
 
-	if (!pms_arch_user_begin())
-		return;
-	if (!by_owner)
-		outer = POINTER(state + layout->thread_top);
 	while (frame && !walk->end) {
-		native = outer;
+		struct pmusample_interpreted_frame *run = walk->next;
+		u64 native = outer;
+		bool ends;
+
 		if (!by_owner) {
-			outer = POINTER(native + layout->c_frame_previous);
-			stop = outer ? POINTER(outer + layout->c_frame_top) : 0;
+			outer = read_pointer(walk, native + layout->c_frame_previous);
+			stop = outer ? read_pointer(walk, outer + layout->c_frame_top) : 0;
 		}
-		for (; frame != stop; frame = POINTER(frame + layout->frame_previous)) {
-			if (unlikely(!frame || !--steps))
-				goto bad;
-			if (by_owner && (u8)PART(frame, layout->frame_owner) >= layout->entry_owner)
-				break;
-			if (unlikely(next >= limit))
-				walk->end = PMUSAMPLE_STACK_DEPTH;
-			else if (unlikely(!put_frame(walk, layout, frame, next++, &last, in_switch)))
-				goto bad;
-		}
-		if (by_owner && frame) {
+		ends = follow_run(walk, layout, &frame, stop, &steps);
+		if (ends && by_owner) {
 			native = frame;
-			frame = POINTER(frame + layout->frame_previous);
+			frame = native ? read_pointer(walk, native + layout->frame_previous) : 0;
 		}
-		if (!native || walk->faulted || steps-- <= 1)
-			goto bad;
-		if (next != run)
-			*next++ = (struct pmusample_interpreted_frame) { 0, native };
-		run = next;
+		if (!ends || !native) {
+			walk->next = run;
+			walk->end = walk->end ?: PMUSAMPLE_STACK_BAD_FRAME;
+		} else if (walk->next != run) {
+			*walk->next++ = (struct pmusample_interpreted_frame) { 0, native };
+		}
 	}
-	goto out;
-bad:
-	walk->end = walk->end ?: PMUSAMPLE_STACK_BAD_FRAME;
-out:
-	pms_arch_user_end();
-	walk->next = run;
 }
 
 static void python_walk(struct pms_interpreted_walk *walk, const struct pmusample_interpreter *interpreter)
 {
 	const struct pmusample_python *layout = &interpreter->python;
-	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD;
-	u64 top, state = find_state(walk, layout, &top);
+	u64 state, top = find_thread(walk, layout, &state);
 
 	/* The only futexes in the runtime's state are the GIL's. */
 	walk->waits_for_lock = pms_awaited_futex(walk->task, walk->regs) - (walk->anchor + layout->runtime) <
 			       layout->runtime_size;
-	if (state && unlikely(walk->in_switch))
-		follow(walk, layout, state, top, by_owner, true);
-	else if (state && by_owner)
-		follow(walk, layout, state, top, true, false);
-	else if (state)
-		follow(walk, layout, state, top, false, false);
+	if (top)
+		follow(walk, layout, state, top);
 	if (walk->faulted)
 		walk->end = PMUSAMPLE_STACK_FAULT;
 }
