@@ -10,8 +10,8 @@ pmusample-y += $(addprefix kmod/api/, \
 pmusample-y += $(addprefix kmod/stream/, codes.o dump.o ending.o finish.o preamble.o stream.o)
 pmusample-y += $(addprefix kmod/run/, arming.o header.o run.o worker.o)
 pmusample-y += $(addprefix kmod/triggers/, \
-	counter.o kinds.o mark.o roster.o throttle.o tick.o timer.o visit.o wait.o wall.o)
-pmusample-y += $(addprefix kmod/sample/, books.o budget.o sample.o signal.o sites.o)
+	counter.o kinds.o mark.o packets.o roster.o throttle.o tick.o timer.o visit.o wait.o wall.o)
+pmusample-y += $(addprefix kmod/sample/, books.o budget.o descriptor.o futex.o sample.o signal.o sites.o)
 pmusample-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/sample/samplers/*.c)))
 pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \

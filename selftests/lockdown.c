@@ -34,4 +34,23 @@ CASE(registers_are_refused_as_perf_refuses_them)
 	EXPECT_GE(finish(session)->sample_count, 5);
 }
 
+CASE(fields_are_refused_and_a_call_has_no_arguments)
+{
+	struct session *session = session_of(MARKS, 0, SAMPLER(SYSCALL), U32(TID, gettid()));
+	const struct pmusample_syscall_section *call;
+
+	if (!is_locked_down()) {
+		need("lockdown");
+		ASSERT_TRUE(try_write(LOCKDOWN, "confidentiality"));
+	}
+	refuse(session, "lockdown", ACTION_SET, U32(ACTION, 1), U64(SAMPLERS, SAMPLER(FIELDS)));
+	start(session);
+	mark(session, 0);
+	call = finish(session)->samples[0].syscall;
+	EXPECT_EQ(PMUSAMPLE_SYSCALL_HAS_NUMBER, call->section.valid);
+	EXPECT_EQ(SYS_ioctl, call->number);
+	for (size_t i = 0; i < ARRAY_SIZE(call->args); i++)
+		EXPECT_EQ(0, call->args[i]);
+}
+
 TEST_HARNESS_MAIN

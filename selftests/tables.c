@@ -57,6 +57,22 @@ CASE(a_table_is_checked_once)
 	close(offers);
 }
 
+CASE(a_layout_is_checked_too)
+{
+	struct pmusample_interpreter interpreter = { .language = PMUSAMPLE_LANGUAGE_PYTHON + 1 };
+	const struct pmusample_table table = { .end = 1, .interpreter = (uintptr_t)&interpreter };
+
+	begin(PMUSAMPLE_ACTION_TABLES);
+	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table), EINVAL);
+	interpreter = (struct pmusample_interpreter){ .language = PMUSAMPLE_LANGUAGE_PYTHON, .python.frame_code = 4 };
+	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table), EINVAL);
+	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){ .end = 1, .interpreter = 8 }),
+		      EFAULT);
+	interpreter.python.frame_code = 8;
+	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table));
+	close(offers);
+}
+
 static const struct pmusample_section *only_stack(void)
 {
 	struct stream *stream = finish(session);

@@ -22,6 +22,36 @@ struct pin {
 #define IS(name, value)		{ "PMUSAMPLE_" #name, PMUSAMPLE_##name, value }
 
 static const struct pin layouts[] = {
+#define NAME pmusample_rule
+	SIZE(24), AT(cfa, 0), AT(ra, 4), AT(fp, 8), AT(aux, 12), AT(addend, 16), AT(kind, 20), AT(reg, 21),
+	AT(index, 22), AT(ra_reg, 23),
+#undef NAME
+#define NAME pmusample_table
+	SIZE(80), AT(device, 0), AT(inode, 8), AT(file_size, 16), AT(mtime, 24), AT(ctime, 32), AT(start, 40),
+	AT(end, 48), AT(data, 56), AT(rule_count, 64), AT(row_count, 68), AT(interpreter, 72),
+#undef NAME
+#define NAME pmusample_interpreter
+	SIZE(128), AT(anchor, 0), AT(language, 8), AT(python, 16),
+#undef NAME
+#define NAME pmusample_python
+	SIZE(64), AT(runtime_size, 8), AT(thread_pointer, 12), AT(first_interpreter, 16), AT(c_frame_top, 28),
+	AT(frame_code, 32), AT(code_first_line, 40), AT(type_flags, 52), AT(bytes_data, 62),
+#undef NAME
+#define NAME pmusample_interpreted_section
+	SIZE(16), AT(language, 8), AT(flags, 12), AT(frames, 16),
+#undef NAME
+#define NAME pmusample_code_record
+	SIZE(48), AT(id, 16), AT(language, 20), AT(first_line, 24), AT(name_offset, 28), AT(file_offset, 32),
+	AT(lines_offset, 36), AT(lines_size, 40),
+#undef NAME
+#define NAME pmusample_waker_section
+	SIZE(48), AT(runnable, 8), AT(time, 16), AT(pid, 24), AT(tid, 28), AT(comm, 32),
+#undef NAME
+#define NAME pmusample_syscall_section
+	SIZE(128), AT(number, 8), AT(owner, 12), AT(args, 16), AT(device, 64), AT(inode, 72), AT(peer_inode, 80),
+	AT(family, 88), AT(socket_type, 90), AT(port, 92), AT(peer_port, 94), AT(address, 96),
+	AT(peer_address, 112), AT(name, 128),
+#undef NAME
 #define NAME pmusample_record
 	SIZE(16), AT(length, 0), AT(type, 4), AT(flags, 6), AT(time, 8),
 #undef NAME
@@ -173,12 +203,15 @@ static const struct pin numbers[] = {
 	IS(RECORD_EXEC, 9), IS(RECORD_RENAME, 10), IS(RECORD_EXIT, 11), IS(RECORD_MAP, 12),
 	IS(RECORD_LIFECYCLE_LOST, 13), IS(RECORD_LOST, 14), IS(RECORD_THROTTLE, 15),
 	IS(RECORD_ERROR, 16), IS(RECORD_CPU, 17), IS(RECORD_MARK, 18), IS(RECORD_SUMMARY, 19),
-	IS(RECORD_UNMAP, 20), IS(RECORD_SYMBOL, 21), IS(RECORD_USER, 0x8000),
+	IS(RECORD_UNMAP, 20), IS(RECORD_SYMBOL, 21), IS(RECORD_CODE, 22), IS(RECORD_WAKING, 23), IS(RECORD_USER, 0x8000),
 	IS(HEADER_FLIGHT, 1), IS(HEADER_CONTINUED, 2), IS(HEADER_NO_NEW_MAPS, 4),
 	IS(SECTION_THREAD, 1), IS(SECTION_TASK, 2), IS(SECTION_KSTACK, 3), IS(SECTION_USTACK, 4),
 	IS(SECTION_SCHED, 5), IS(SECTION_MEM, 6), IS(SECTION_SYSMEM, 7), IS(SECTION_COUNTERS, 8),
 	IS(SECTION_THREAD_COUNTERS, 9), IS(SECTION_BRANCHES, 10), IS(SECTION_REGS, 11),
-	IS(SECTION_STACKCOPY, 12), IS(SECTION_OBSERVED, 64),
+	IS(SECTION_STACKCOPY, 12), IS(SECTION_WAKER, 13), IS(SECTION_SYSCALL, 14), IS(SECTION_FIELDS, 15),
+	IS(SECTION_OBSERVED, 64), IS(SECTION_INTERPRETED, 65), IS(LANGUAGE_PYTHON, 1), IS(SAMPLE_INTERPRETED, 8),
+	IS(CONTEXT_IRQ, 1), IS(CONTEXT_SOFTIRQ, 2), IS(OBJECT_FILE, 1), IS(OBJECT_MUTEX, 5), IS(RULE_NONE, 8),
+	IS(OBSERVED_IO, 1), IS(OBSERVED_THROTTLED, 2),
 	IS(FILTER_NONE, 0), IS(FILTER_PROCESS, 1), IS(FILTER_THREAD, 2), IS(FILTER_CGROUP, 3),
 	IS(ACTION_FROM_EXEC, 1), IS(ACTION_FREEZE, 2), IS(ACTION_TABLES, 4),
 	IS(RULE_SP, 0), IS(RULE_FP, 1), IS(RULE_REGISTER, 2), IS(RULE_LOAD, 3), IS(RULE_SIGNAL, 4),

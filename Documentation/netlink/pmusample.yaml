@@ -52,7 +52,7 @@ definitions:
     doc: The samplers.
     value-start: 1
     entries: [thread, task, kstack, ustack, sched, mem, sysmem, counters,
-              thread-counters, branches, regs, stackcopy]
+              thread-counters, branches, regs, stackcopy, waker, syscall, fields]
   - name: books
     type: struct
     doc: The counts of samples taken, lost and throttled, for one trigger on one CPU.

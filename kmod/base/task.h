@@ -44,6 +44,22 @@ static inline enum pmusample_thread_state pms_task_state(unsigned int state)
 	return PMUSAMPLE_THREAD_SLEEPING;
 }
 
+/* Whether a runnable task must wait because its cgroup has used up its quota. Under RCU. */
+static inline bool pms_task_is_throttled(const struct task_struct *task)
+{
+#if defined(CONFIG_CFS_BANDWIDTH) && PMS_HAVE_TASK_THROTTLED
+	return READ_ONCE(task->throttled);
+#elif defined(CONFIG_CFS_BANDWIDTH)
+	const struct sched_entity *group;
+
+	/* The task stays in its group's queue, and the group is taken out of its parent's. */
+	for (group = READ_ONCE(task->se.parent); group; group = READ_ONCE(group->parent))
+		if (!READ_ONCE(group->on_rq))
+			return READ_ONCE(task->se.on_rq);
+#endif
+	return false;
+}
+
 /* Whether it ever runs user code. The kernel's workers in a process do not. */
 static inline bool pms_task_has_user_side(const struct task_struct *task)
 {

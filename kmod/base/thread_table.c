@@ -45,15 +45,14 @@ u64 *pms_thread_table_find(struct pms_thread_table *table, const struct task_str
 	return NULL;
 }
 
-/* A zeroed entry for a thread that has none, or NULL if all of its slots are taken. */
+/* An entry, with any contents, for a thread that has none, or NULL if all of its slots are taken. */
 u64 *pms_thread_table_add(struct pms_thread_table *table, const struct task_struct *task)
 {
 	unsigned int slot, first = first_slot(task);
 
 	for (slot = first; slot < first + WAYS; slot++)
 		if (!READ_ONCE(table->keys[slot]) && !cmpxchg(&table->keys[slot], NULL, task))
-			return memset(&table->values[slot * table->words], 0,
-				      table->words * sizeof(u64));
+			return &table->values[slot * table->words];
 	return NULL;
 }
 

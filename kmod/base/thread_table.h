@@ -2,7 +2,7 @@
 /*
  * A few words for each thread, for use inside the scheduler, where nothing can
  * be allocated. A thread's entry is touched only by the CPU that is running it
- * or switching to it, so the only race is for a free slot.
+ * or switching to it, or that wakes it, so the only race is for a free slot.
  */
 #ifndef PMS_THREAD_TABLE_H
 #define PMS_THREAD_TABLE_H

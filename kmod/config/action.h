@@ -45,4 +45,10 @@ int pms_action_set_cgroup(struct pms_action *action, const char *path,
 int pms_action_set_signal(struct pms_action *action, u32 signal, struct netlink_ext_ack *extack);
 int pms_action_check(const struct pms_action *action, struct netlink_ext_ack *extack);
 
+/* Whether its samples tell of threads that its filter does not pass, which then need names too. */
+static inline bool pms_action_samples_others(const struct pms_action *action)
+{
+	return action->record.samplers & PMUSAMPLE_SAMPLER(WAKER);
+}
+
 #endif /* PMS_ACTION_H */

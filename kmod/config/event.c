@@ -92,6 +92,8 @@ static void set_sampling(struct perf_event_attr *attr, const struct pms_sampling
 	/* PERF_SAMPLE_PERIOD stays out: with it a software event fires every time. */
 	attr->freq = !!sampling->frequency;
 	attr->sample_period = sampling->frequency ?: sampling->period;
+	if (sampling->raw)
+		attr->sample_type = PERF_SAMPLE_RAW;
 	if (!sampling->branch_filter)
 		return;
 

@@ -49,6 +49,7 @@ struct pms_event {
  * @period: or 0
  * @frequency: or 0
  * @branch_filter: or 0 for no branch stack
+ * @raw: the handler wants a tracepoint's record
  * @handler: called at each overflow
  * @context: for @handler
  */
@@ -56,6 +57,7 @@ struct pms_sampling {
 	u64 period;
 	u64 frequency;
 	u32 branch_filter;
+	bool raw;
 	void (*handler)(struct perf_event *counter, struct perf_sample_data *data,
 			struct pt_regs *regs);
 	void *context;

@@ -166,10 +166,12 @@ static u64 *find_or_add_totals(struct pms_counting *counting)
 	if (totals)
 		return totals;
 	totals = pms_thread_table_add(counting->threads, current);
-	if (totals)
-		totals[counting->count] = READ_ONCE(counting->threads_overflowed);
-	else
+	if (!totals) {
 		WRITE_ONCE(counting->threads_overflowed, true);
+		return NULL;
+	}
+	memset(totals, 0, counting->count * sizeof(*totals));
+	totals[counting->count] = READ_ONCE(counting->threads_overflowed);
 	return totals;
 }
 

@@ -47,6 +47,11 @@ void *function = file_user_inode;
 void *function = hrtimer_setup;
 #endif
 
+#ifdef PROBE_TASK_THROTTLED
+#include <linux/sched.h>
+int size = sizeof(((struct task_struct *)0)->throttled);
+#endif
+
 #ifdef PROBE_PERF_ALLOW_ATTR
 #include <linux/perf_event.h>
 int size = sizeof(perf_allow_kernel((struct perf_event_attr *)0));

@@ -117,7 +117,8 @@ static bool is_wanted(const struct pms_offers *offers, struct task_struct *leade
 
 	pms_for_each_filter(filter, offers->filters)
 		if (filter->action &&
-		    (filter->kind == PMUSAMPLE_FILTER_THREAD || pms_filter_passes(filter, leader)))
+		    (filter->kind == PMUSAMPLE_FILTER_THREAD || pms_action_samples_others(filter->action) ||
+		     pms_filter_passes(filter, leader)))
 			return true;
 	return false;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Builds, starts, stops and frees a run, from its parts. */
 
+#include <linux/security.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
@@ -46,7 +47,7 @@ static int add_needs(struct needs *needs, const struct pms_action *action,
 	needs->tables |= record->record.flags & PMUSAMPLE_ACTION_TABLES &&
 			 record->samplers & PMUSAMPLE_SAMPLER(USTACK);
 	needs->max_sample = max(needs->max_sample, size);
-	if (record->filter != PMUSAMPLE_FILTER_PROCESS)
+	if (record->filter != PMUSAMPLE_FILTER_PROCESS || pms_action_samples_others(action))
 		needs->names = PMS_NAMES_OF_ALL;
 	else if (needs->names == PMS_NAMES_OF_NONE)
 		needs->names = PMS_NAMES_OF_FILTERED;
@@ -238,6 +239,7 @@ struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_
 	if (!run)
 		return ERR_PTR(-ENOMEM);
 	run->names.scope = needs.names;
+	run->sites.locked_down = needs.samplers & PMUSAMPLE_SAMPLER(SYSCALL) && security_locked_down(LOCKDOWN_PERF);
 
 	err = pms_rings_alloc(&run->rings, needs.max_sample, PMS_MAX_LIFECYCLE_RECORD);
 	if (err)

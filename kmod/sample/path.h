@@ -43,12 +43,11 @@ static __always_inline bool pms_slot_open(struct pms_slot *slot, struct pms_site
 }
 
 static __always_inline void pms_slot_fill(struct pms_slot *slot, const struct pms_sample *sample,
-					  u64 period, unsigned long ip, enum pmusample_mode mode,
-					  bool nmi)
+					  const pms_sampler_fn *sampler, u64 period, unsigned long ip,
+					  enum pmusample_mode mode, bool nmi)
 {
 	struct pmusample_sample_record *record = slot->record;
 	const struct pms_site *site = sample->site;
-	const pms_sampler_fn *sampler = site->samplers;
 	/* Read before any store, which for all the compiler knows could change them. */
 	u32 pid = sample->task->tgid, tid = sample->task->pid;
 	u8 trigger = site->trigger_id, action = site->action_id;
@@ -103,8 +102,12 @@ static __always_inline void pms_sample_take_in(struct pms_site *site, struct pt_
 
 	if (!pms_slot_open(&slot, site, mode, nmi))
 		return;
-	*sample = (struct pms_sample) { .site = site, .task = current, .regs = regs, .data = data };
-	pms_slot_fill(&slot, sample, period, ip, mode, nmi);
+	/* Its waker is always NULL. */
+	sample->site = site;
+	sample->task = current;
+	sample->regs = regs;
+	sample->data = data;
+	pms_slot_fill(&slot, sample, site->samplers, period, ip, mode, nmi);
 	pms_slot_commit(&slot, site);
 	pms_site_charge(site, &slot);
 }

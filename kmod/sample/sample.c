@@ -2,6 +2,7 @@
 /* The entry points of the path of a sample, and its rare branches. See sample.h. */
 
 #include "sample/path.h"
+#include "sample/samplers/stack.h"
 
 /*
  * A second reading of the clock is a large part of a cheap sample. So if a timed
@@ -102,22 +103,69 @@ void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
 
 /* The same, for a sample that describes the earlier time @observed, when the thread was in @state. */
 void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 period,
-			      u64 observed, u8 state)
+			      u64 observed, u8 state, const struct pmusample_waker_section *waker)
 {
-	struct pms_sample sample = { .site = site, .task = current, .regs = regs };
+	struct pms_sample sample = { .site = site, .task = current, .regs = regs, .waker = waker };
 	enum pmusample_mode mode = user_mode(regs) ? PMUSAMPLE_MODE_USER : PMUSAMPLE_MODE_KERNEL;
 	struct pms_slot slot;
 
 	if (!pms_slot_open(&slot, site, mode, false))
 		return;
-	pms_slot_fill(&slot, &sample, period, instruction_pointer(regs), mode, false);
-	pms_slot_observe(&slot, observed, site->cpu, state);
+	pms_slot_fill(&slot, &sample, site->samplers, period, instruction_pointer(regs), mode, false);
+	pms_slot_observe(&slot, observed, current, state);
 	pms_slot_commit(&slot, site);
 	pms_site_charge(site, &slot);
 }
 
+/**
+ * pms_sample_waker() - write a WAKING record, which is not in the books
+ * @site: of the wait trigger, on this CPU
+ * @regs: of the tracepoint's caller
+ * @samplers: for the stacks
+ * @woken: the thread that waits
+ * @by_task: the wake-up is the current thread's doing, and not an interrupt's
+ *
+ * Return: the record's time, or 0 if there is no room or budget for it.
+ */
+u64 pms_sample_waker(struct pms_site *site, struct pt_regs *regs, const pms_sampler_fn *samplers,
+		     const struct task_struct *woken, bool by_task)
+{
+	const pms_sampler_fn kernel_only[] = { *samplers == pms_sample_kstack ? *samplers : NULL, NULL };
+	struct pms_sample sample = { .site = site, .task = current, .regs = regs };
+	struct pms_slot slot = { .lane = &site->ring->lanes[PMS_LANE_IRQ] };
+	struct pmusample_record *record;
+
+	if (!*samplers || !pms_ring_exists(site->ring) || pms_flight_frozen(&site->sites->rings->flight) ||
+	    !pms_lane_enter(slot.lane))
+		return 0;
+	slot.time = pms_lane_stamp(slot.lane, pms_now());
+	if (slot.time < READ_ONCE(site->budget->resume) ||
+	    !pms_sites_make_room(site->sites, slot.lane, site->sample_size)) {
+		pms_lane_leave(slot.lane);
+		return 0;
+	}
+	slot.record = pms_lane_next(slot.lane);
+	record = &slot.record->record;
+	site->partial_regs = true;
+	pms_slot_fill(&slot, &sample, by_task ? samplers : kernel_only, woken->pid, instruction_pointer(regs),
+		      PMUSAMPLE_MODE_KERNEL, false);
+	site->partial_regs = false;
+	record->type = record->type == PMUSAMPLE_RECORD_SAMPLE ? PMUSAMPLE_RECORD_WAKING : PMS_RECORD_UNFINISHED_WAKING;
+	if (!by_task) {
+		slot.record->pid = 0;
+		slot.record->tid = 0;
+	}
+	slot.length = record->length;
+	pms_lane_commit(slot.lane, slot.length);
+	pms_ring_check_level(site->ring, slot.lane);
+	pms_lane_leave(slot.lane);
+	if (site->trigger)
+		pms_site_charge(site, &slot);
+	return slot.time;
+}
+
 /* Add the section that tells which time, CPU and state a filled slot describes. */
-void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state)
+void pms_slot_observe(struct pms_slot *slot, u64 time, const struct task_struct *task, u8 state)
 {
 	struct pmusample_sample_record *record = slot->record;
 	struct pmusample_observed_section *observed = (void *)record + record->record.length;
@@ -126,8 +174,13 @@ void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 stat
 		.section = PMS_SECTION(OBSERVED, sizeof(*observed),
 				       PMUSAMPLE_OBSERVED_HAS_TIME | PMUSAMPLE_OBSERVED_HAS_CPU),
 		.time = time,
-		.cpu = cpu,
+		.cpu = task_cpu(task),
 	};
+	/* The thread may be waking up meanwhile. */
+	if (data_race(!!task->in_iowait) && state != PMUSAMPLE_THREAD_RUNNING)
+		observed->section.info = PMUSAMPLE_OBSERVED_IO;
+	if (state == PMUSAMPLE_THREAD_RUNNABLE && pms_task_is_throttled(task))
+		observed->section.info |= PMUSAMPLE_OBSERVED_THROTTLED;
 	record->record.length += sizeof(*observed);
 	record->state = state;
 }

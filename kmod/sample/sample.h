@@ -47,13 +47,15 @@ struct pms_slot {
 	u32 length;
 };
 
-void pms_slot_observe(struct pms_slot *slot, u64 time, unsigned int cpu, u8 state);
+void pms_slot_observe(struct pms_slot *slot, u64 time, const struct task_struct *task, u8 state);
 void pms_slot_abandon(struct pms_slot *slot, struct pms_site *site, bool retry);
 
 void pms_sample_take(struct pms_site *site, struct pt_regs *regs, u64 period,
 		     const struct perf_sample_data *data);
 void pms_sample_take_observed(struct pms_site *site, struct pt_regs *regs, u64 period,
-			      u64 observed, u8 state);
+			      u64 observed, u8 state, const struct pmusample_waker_section *waker);
+u64 pms_sample_waker(struct pms_site *site, struct pt_regs *regs, const pms_sampler_fn *samplers,
+		     const struct task_struct *woken, bool by_task);
 bool pms_sites_make_room(const struct pms_sites *sites, struct pms_lane *lane, unsigned long length);
 
 #endif /* PMS_SAMPLE_H */

@@ -53,7 +53,7 @@ static void init_site(struct pms_sites *sites, const struct pms_trigger *trigger
 	if (trigger->event.flags & PMUSAMPLE_EVENT_EXCLUDE_KERNEL)
 		site->excluded_modes |= BIT(PMUSAMPLE_MODE_KERNEL);
 	site->special = sites->rings->flight.enabled || trigger->record.min_gap || site->excluded_modes;
-	pms_samplers_select(site->samplers, action);
+	pms_samplers_select(site->samplers, action, U64_MAX);
 	pms_signal_init(&site->signal, action);
 }
 

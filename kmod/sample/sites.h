@@ -12,6 +12,7 @@
  * @counting: the counters that their samplers read, or NULL
  * @unwinder: for walks by tables, or NULL
  * @budgets: the run's share of each CPU
+ * @locked_down: the kernel was in lockdown at the start, if a sampler cares
  * @count: the highest id of a trigger
  * @by_trigger: indexed by trigger id minus one; NULL for an id that is not in use
  */
@@ -20,6 +21,7 @@ struct pms_sites {
 	struct pms_counting *counting;
 	struct pms_unwinder *unwinder;
 	struct pms_budget __percpu *budgets;
+	bool locked_down;
 	unsigned int count;
 	struct pms_site __percpu *by_trigger[PMUSAMPLE_MAX_TRIGGERS];
 };

@@ -122,7 +122,7 @@ size_t pms_finish_sample(struct pms_stream *stream, const struct pmusample_sampl
 	memcpy(end, rest, after);
 	if (record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)
 		pms_interpreted_place(end, run->unwinder->finishing.sps, walk.sps ? stack->section.count : 0);
-	record->type = PMUSAMPLE_RECORD_SAMPLE;
+	record->type = record->type == PMS_RECORD_UNFINISHED ? PMUSAMPLE_RECORD_SAMPLE : PMUSAMPLE_RECORD_WAKING;
 	record->length = end + after - to;
 	return record->length;
 }

@@ -33,7 +33,8 @@ static struct pms_reported *reported_of(const struct pms_stream *stream, u16 cpu
 static __always_inline u32 awaited_code(const struct pms_stream *stream, const struct pmusample_record *record)
 {
 	if (likely(!(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)) ||
-	    (record->type != PMUSAMPLE_RECORD_SAMPLE && record->type != PMS_RECORD_UNFINISHED))
+	    (record->type != PMUSAMPLE_RECORD_SAMPLE && record->type != PMUSAMPLE_RECORD_WAKING &&
+	     !pms_is_unfinished(record)))
 		return 0;
 	return pms_stream_unsent_code(stream, container_of(record, struct pmusample_sample_record, record));
 }
@@ -138,7 +139,8 @@ static size_t copy_unfinished(struct pms_stream *stream, void *to)
 
 	if (!length)
 		return 0;
-	reported_of(stream, sample->cpu, sample->trigger)->delivered++;
+	if (sample->record.type == PMS_RECORD_UNFINISHED)
+		reported_of(stream, sample->cpu, sample->trigger)->delivered++;
 	stream->time = sample->record.time;
 	pms_merge_consume(stream->merge, sample->record.length);
 	return length;
@@ -165,7 +167,7 @@ static void gather(struct pms_stream *stream, size_t wanted)
 			length += pms_stream_send_code(stream, code, record->time, stream->bounce + length);
 			continue;
 		}
-		if (!trigger && record->type == PMS_RECORD_UNFINISHED) {
+		if (!trigger && pms_is_unfinished(record)) {
 			length += copy_unfinished(stream, stream->bounce + length);
 			if (stream->held.waits)
 				break;

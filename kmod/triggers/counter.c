@@ -132,6 +132,7 @@ static struct perf_event *open_counter(const struct pms_trigger *trigger, u32 br
 		.period = trigger->record.period,
 		.frequency = trigger->record.frequency,
 		.branch_filter = branch_filter,
+		.raw = site && site->action->record.samplers & PMUSAMPLE_SAMPLER(FIELDS),
 		.handler = software_overflow,
 		.context = site,
 	};
@@ -233,6 +234,9 @@ static int counter_check(const struct pms_trigger *trigger, const struct pms_act
 	if (action->signal && event->encodings[0].type == PERF_TYPE_TRACEPOINT)
 		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "only counters and timers can signal",
 				  event->name);
+	if (action->record.samplers & PMUSAMPLE_SAMPLER(FIELDS) && event->encodings[0].type != PERF_TYPE_TRACEPOINT)
+		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "the sampler fields takes a tracepoint",
+				  event->name);
 	if (wants_branches(action) && !pms_event_is_pmu(event))
 		return pms_refuse(extack, -EOPNOTSUPP,
 				  PMS_EVENT_FMT "the sampler branches takes a PMU's event", event->name);
@@ -325,6 +329,7 @@ static void counter_disarm(struct pms_site *site)
 }
 
 const struct pms_trigger_kind pms_counter_kind = {
+	.offers = PMS_SAMPLER_NEEDS & ~PMS_SAMPLER_NEEDS_WAKER,
 	.site_size = sizeof(struct pms_counter_site),
 	.signals = true,
 	.check = counter_check,

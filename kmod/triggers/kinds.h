@@ -8,7 +8,7 @@
 
 /**
  * struct pms_trigger_kind - how one kind of trigger works
- * @lacks: the PMS_SAMPLER_NEEDS_* that it cannot meet; such samplers are refused
+ * @offers: the PMS_SAMPLER_NEEDS_* that it can meet; samplers that need more are refused
  * @site_size: of its own struct for each CPU, which begins with a &struct pms_site;
  *	or 0 if it needs no more than that
  * @min_period: in nanoseconds, for a kind whose period is a time
@@ -27,7 +27,7 @@
  * Each function is optional and may sleep. The last four run under the arming lock.
  */
 struct pms_trigger_kind {
-	u32 lacks;
+	u32 offers;
 	size_t site_size;
 	u64 min_period;
 	bool ticks;

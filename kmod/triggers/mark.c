@@ -87,6 +87,6 @@ static int mark_check(const struct pms_trigger *trigger, const struct pms_action
 }
 
 const struct pms_trigger_kind pms_mark_kind = {
-	.lacks = PMS_SAMPLER_NEEDS_PMU,
+	.offers = PMS_SAMPLER_NEEDS_REGS | PMS_SAMPLER_NEEDS_CURRENT,
 	.check = mark_check,
 };

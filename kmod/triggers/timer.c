@@ -83,7 +83,7 @@ static void timer_disarm(struct pms_site *site)
 }
 
 const struct pms_trigger_kind pms_timer_kind = {
-	.lacks = PMS_SAMPLER_NEEDS_PMU,
+	.offers = PMS_SAMPLER_NEEDS_REGS | PMS_SAMPLER_NEEDS_CURRENT,
 	.site_size = sizeof(struct timer_site),
 	.min_period = PMUSAMPLE_MIN_CLOCK_PERIOD,
 	.ticks = true,

@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "base/task.h"
 #include "sample/path.h"
+#include "sample/samplers/stack.h"
 #include "triggers/visit.h"
 
 /* A pass that has overspent sleeps this much longer, so that the run's other triggers can fire. */
@@ -55,7 +56,7 @@ static bool sample_current(struct pms_wall *wall, struct pt_regs *regs, u64 tick
 		return false;
 	if (pms_site_fire_for(site, current))
 		pms_sample_take_observed(site, regs, ticks * wall->trigger->period, wall->pass_time,
-					 PMUSAMPLE_THREAD_RUNNING);
+					 PMUSAMPLE_THREAD_RUNNING, NULL);
 	return true;
 }
 
@@ -274,10 +275,24 @@ static noinline void fill_sleeper(struct pms_wall *wall, struct pms_slot *slot, 
 		sample.sleeper_regs = &user_regs;
 	ip = pms_walk_sleeper(&(struct pms_walk) { frames, frames + 1 }, task) ? frames[0] : 0;
 
-	pms_slot_fill(slot, &sample, ticks * wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL, false);
-	pms_slot_observe(slot, wall->pass_time, task_cpu(task), state);
+	pms_slot_fill(slot, &sample, site->samplers, ticks * wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL,
+		      false);
+	pms_slot_observe(slot, wall->pass_time, task, state);
 	if (!ip)
 		slot->record->record.flags |= PMUSAMPLE_SAMPLE_NO_IP;
+}
+
+/*
+ * Whether a sample holds for as long as its thread does not run. A stack that waits for a table
+ * may yet be cut, a mutex can change hands, and a cgroup's quota comes and goes.
+ */
+static bool stays_true(const struct pms_site *site, const struct pmusample_sample_record *sample)
+{
+	const struct pmusample_section *call = site->action->record.samplers & PMUSAMPLE_SAMPLER(SYSCALL) ?
+					       pms_section_of(sample, PMUSAMPLE_SECTION_SYSCALL) : NULL;
+
+	return !pms_is_unfinished(&sample->record) && sample->state != PMUSAMPLE_THREAD_RUNNABLE &&
+	       !(call && call->info == PMUSAMPLE_OBJECT_MUTEX);
 }
 
 /* Whether the thread's last full sample is in the stream that is being written. */
@@ -337,8 +352,7 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 		if (saved)
 			fill_sleeper(wall, &slot, site, task, has_mm, state, weight);
 		saved = saved && has_not_run(task, switches);
-		/* A stack that waits for a table may yet be cut, and must not be repeated. */
-		whole = saved && slot.record->record.type == PMUSAMPLE_RECORD_SAMPLE;
+		whole = saved && stays_true(site, slot.record);
 		if (saved) {
 			pms_slot_commit(&slot, site);
 			ticks = weight;

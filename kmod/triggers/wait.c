@@ -4,24 +4,51 @@
  * the switch back. The probe on the second switch runs in the outgoing thread, so it
  * queues an interrupt. That arrives in the thread that waited, which is still inside the
  * call that blocked, and takes the sample.
+ *
+ * For the waker sampler, a third probe runs in whoever ends the wait. It notes who that is, and
+ * if the wait is long enough already, writes its stacks as a record of their own.
  */
 
+#include <linux/perf_event.h>
 #include <trace/events/sched.h>
 
 #include "arch/arch.h"
-#include "base/probe.h"
 #include "base/task.h"
 #include "base/thread_table.h"
 #include "sample/sample.h"
 #include "triggers/kinds.h"
+#include "triggers/packets.h"
 
-/* The words of a blocked thread's entry. */
-enum { BLOCKED_SINCE, BLOCKED_STATE, BLOCKED_WORDS };
+/* A blocked thread's entry. Without the waker sampler it ends before @woken_at. */
+struct blocked {
+	u64 since;
+	u8 state, context;
+	u64 woken_at;
+	u32 waker_pid, waker_tid;
+	char waker_comm[PMUSAMPLE_COMM_SIZE];
+};
 
+/**
+ * struct waits - one wait trigger in a run
+ * @sites: the trigger's
+ * @blocked: the threads that are blocked
+ * @threshold: the trigger's
+ * @with_wakers: its action has the waker sampler
+ * @complete_since: a blocked thread that has no entry has been blocked since this time; or 0
+ * @stack_samplers: those of the action's samplers that a waker gets
+ * @switched: the probe on switches
+ * @waking: the probe on wake-ups
+ * @packets: tells a sender's wake-ups from the network's
+ */
 struct waits {
 	struct pms_site __percpu *sites;
 	struct pms_thread_table *blocked;
-	struct pms_probe probe;
+	s64 threshold;
+	bool with_wakers;
+	u64 complete_since;
+	pms_sampler_fn stack_samplers[3];
+	struct pms_probe switched, waking;
+	struct pms_packets packets;
 };
 
 /* While @task is set, @work is on its way to sample a wait of that thread's, which has ended. */
@@ -32,11 +59,13 @@ struct wait_site {
 	u64 since;
 	u64 duration;
 	u8 state;
+	struct pmusample_waker_section waker;
+	struct pt_regs waker_regs;
 };
 
-static struct wait_site *wait_site_on(const struct waits *waits, unsigned int cpu)
+static struct wait_site *wait_site_of(struct pms_site *site)
 {
-	return container_of(per_cpu_ptr(waits->sites, cpu), struct wait_site, site);
+	return container_of(site, struct wait_site, site);
 }
 
 /* Context: a hard interrupt, or a CPU on its way down. */
@@ -47,7 +76,7 @@ static void sample_resumed(struct irq_work *work)
 	struct pt_regs *regs = wait->task == current ? pms_arch_irq_regs() : NULL;
 
 	if (regs && !user_mode(regs))
-		pms_sample_take_observed(site, regs, wait->duration, wait->since, wait->state);
+		pms_sample_take_observed(site, regs, wait->duration, wait->since, wait->state, &wait->waker);
 	else
 		pms_site_lose(site, PMUSAMPLE_LOST_GONE, pms_now());
 	wait->task = NULL;
@@ -55,34 +84,62 @@ static void sample_resumed(struct irq_work *work)
 
 static void note_blocked(struct waits *waits, struct pms_site *site, unsigned int state)
 {
-	u64 *entry = pms_thread_table_add(waits->blocked, current);
+	struct blocked *entry = (void *)pms_thread_table_add(waits->blocked, current);
 
 	if (entry) {
-		entry[BLOCKED_SINCE] = pms_now();
-		entry[BLOCKED_STATE] = pms_task_state(state);
-	} else if (site->trigger) {
+		entry->since = pms_now();
+		entry->state = pms_task_state(state);
+		if (waits->with_wakers)
+			entry->woken_at = 0;
+		return;
+	}
+	WRITE_ONCE(waits->complete_since, 0);
+	if (site->trigger) {
 		/* This wait cannot be timed. It may turn out long, so count it as lost. */
 		pms_site_fire(site);
 		pms_site_lose(site, PMUSAMPLE_LOST_FULL, pms_now());
 	}
 }
 
-static void note_resumed(struct pms_site *site, struct task_struct *task, const u64 *entry)
+/* A thread that was woken while it was still leaving its CPU has no waker, and was never blocked. */
+static void describe_waker(struct pmusample_waker_section *waker, const struct blocked *entry, u64 now)
 {
-	struct wait_site *wait = container_of(site, struct wait_site, site);
-	u64 now = pms_now();
-	s64 duration = now - entry[BLOCKED_SINCE];
+	*waker = (struct pmusample_waker_section) {
+		PMS_SECTION(WAKER, sizeof(*waker), 0),
+		.runnable = now - clamp(entry->woken_at, entry->since, now),
+	};
+	if (!entry->woken_at)
+		return;
+	waker->section.info = entry->context;
+	waker->section.valid = PMUSAMPLE_WAKER_HAS_TIME;
+	waker->time = entry->woken_at;
+	if (!entry->waker_tid)
+		return;
+	waker->section.valid |= PMUSAMPLE_WAKER_HAS_TASK;
+	waker->pid = entry->waker_pid;
+	waker->tid = entry->waker_tid;
+	memcpy(waker->comm, entry->waker_comm, strnlen(entry->waker_comm, sizeof(waker->comm) - 1));
+}
 
-	if (duration <= (s64)site->trigger->period || !pms_site_fire_for(site, task))
+static void note_resumed(struct waits *waits, struct pms_site *site, struct task_struct *task,
+			 const struct blocked *entry)
+{
+	struct wait_site *wait = wait_site_of(site);
+	u64 now = pms_now();
+	s64 duration = now - entry->since;
+
+	if (duration <= waits->threshold || !pms_site_fire_for(site, task))
 		return;
 	if (wait->task) {
 		pms_site_lose(site, PMUSAMPLE_LOST_BUSY, now);
 		return;
 	}
 	wait->task = task;
-	wait->since = entry[BLOCKED_SINCE];
+	wait->since = entry->since;
 	wait->duration = duration;
-	wait->state = entry[BLOCKED_STATE];
+	wait->state = entry->state;
+	if (waits->with_wakers)
+		describe_waker(&wait->waker, entry, now);
 	irq_work_queue(&wait->work);
 	pms_arch_hasten_irq_work();
 }
@@ -97,7 +154,7 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 	if (entry) {
 		if (site->trigger)
-			note_resumed(site, next, entry);
+			note_resumed(waits, site, next, (const void *)entry);
 		pms_thread_table_remove(waits->blocked, entry);
 	}
 
@@ -107,46 +164,124 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 		note_blocked(waits, site, prev_state);
 }
 
+/* The entry of a thread whose wait began before the run, which then counts from there; or NULL. */
+static noinline struct blocked *add_earlier(struct waits *waits, struct task_struct *task)
+{
+	u64 since = READ_ONCE(waits->complete_since);
+	struct blocked *entry;
+
+	if (!since || READ_ONCE(task->on_rq))
+		return NULL;
+	entry = (void *)pms_thread_table_add(waits->blocked, task);
+	if (entry) {
+		entry->since = max(since, task->start_time);
+		entry->state = pms_task_state(READ_ONCE(task->__state));
+	}
+	return entry;
+}
+
+/* Context: under the task's pi_lock. Once it is off its CPU, its entry is ours until it is queued. */
+static void probe_waking(void *data, struct task_struct *task)
+{
+	struct waits *waits = data;
+	struct pms_site *site = this_cpu_ptr(waits->sites);
+	struct blocked *entry;
+	bool by_task;
+
+	/* Pairs with finish_task(), which comes after probe_switch(). */
+	if (!pms_filter_passes(&site->filter, task) || smp_load_acquire(&task->on_cpu))
+		return;
+	entry = (void *)pms_thread_table_find(waits->blocked, task) ?: add_earlier(waits, task);
+	if (!entry)
+		return;
+	/* The idle task does interrupts' work, to spare them. */
+	by_task = in_task() && current->pid;
+	entry->context = PMUSAMPLE_CONTEXT_TASK;
+	if (!by_task) {
+		entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ :
+									 PMUSAMPLE_CONTEXT_SOFTIRQ;
+		by_task = entry->context == PMUSAMPLE_CONTEXT_SOFTIRQ && pms_packets_sent_by_current(&waits->packets);
+	}
+	entry->waker_pid = current->tgid;
+	entry->waker_tid = by_task ? current->pid : 0;
+	/* It may be renamed meanwhile. */
+	data_race(memcpy(entry->waker_comm, current->comm, sizeof(entry->waker_comm)));
+	entry->woken_at = pms_now();
+	if ((s64)(entry->woken_at - entry->since) > waits->threshold) {
+		struct pt_regs *regs = &wait_site_of(site)->waker_regs;
+
+		perf_fetch_caller_regs(regs);
+		entry->woken_at = pms_sample_waker(site, regs, waits->stack_samplers, task, by_task) ?: entry->woken_at;
+	}
+}
+
+static void wait_stop(void *state)
+{
+	struct waits *waits = state;
+
+	pms_probe_unregister(&waits->waking);
+	pms_probe_unregister(&waits->switched);
+	pms_packets_stop(&waits->packets);
+}
+
 static void wait_finish(void *state)
 {
 	struct waits *waits = state;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(&wait_site_on(waits, cpu)->work);
+		irq_work_sync(&wait_site_of(per_cpu_ptr(waits->sites, cpu))->work);
+	pms_packets_free(&waits->packets);
 	pms_thread_table_free(waits->blocked);
 	pms_free(waits);
 }
 
+/* Wake-ups are watched first, so that no wait is seen to begin and its waker missed. */
+static int start_probes(struct waits *waits, struct pms_memory *memory, const struct pms_action *action)
+{
+	int err = 0;
+
+	if (waits->with_wakers)
+		err = pms_packets_start(&waits->packets, memory) ?:
+		      pms_probe_register(&waits->waking, sched_waking, probe_waking, waits);
+	err = err ?: pms_probe_register(&waits->switched, sched_switch, probe_switch, waits);
+	/* A thread can enter a cgroup in the middle of a wait. */
+	if (!err && action->record.filter != PMUSAMPLE_FILTER_CGROUP)
+		WRITE_ONCE(waits->complete_since, pms_now());
+	return err;
+}
+
 static void *wait_start(struct pms_sites *sites, const struct pms_trigger *trigger)
 {
-	struct waits *waits = pms_alloc(sites->rings->memory, sizeof(*waits));
+	struct pms_memory *memory = sites->rings->memory;
+	struct waits *waits = pms_alloc(memory, sizeof(*waits));
+	const struct pms_action *action;
 	unsigned int cpu;
 	int err;
 
 	if (!waits)
 		return ERR_PTR(-ENOMEM);
 	waits->sites = pms_sites_of(sites, trigger->record.id);
+	action = raw_cpu_ptr(waits->sites)->action;
+	waits->threshold = trigger->period;
+	waits->with_wakers = action->record.samplers & PMUSAMPLE_SAMPLER(WAKER);
+	pms_samplers_select(waits->stack_samplers, action, PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(USTACK));
 	for_each_possible_cpu(cpu)
-		wait_site_on(waits, cpu)->work = IRQ_WORK_INIT_HARD(sample_resumed);
+		wait_site_of(per_cpu_ptr(waits->sites, cpu))->work = IRQ_WORK_INIT_HARD(sample_resumed);
 
-	waits->blocked = pms_thread_table_alloc(sites->rings->memory, BLOCKED_WORDS);
-	err = waits->blocked ? pms_probe_register(&waits->probe, sched_switch, probe_switch, waits) :
-			       -ENOMEM;
-	if (err) {
-		wait_finish(waits);
-		return ERR_PTR(err);
-	}
-	return waits;
-}
-
-static void wait_stop(void *state)
-{
-	pms_probe_unregister(&((struct waits *)state)->probe);
+	waits->blocked = pms_thread_table_alloc(memory, (waits->with_wakers ? sizeof(struct blocked) :
+							 offsetof(struct blocked, woken_at)) / sizeof(u64));
+	err = waits->blocked ? start_probes(waits, memory, action) : -ENOMEM;
+	if (!err)
+		return waits;
+	wait_stop(waits);
+	pms_probes_synchronize();
+	wait_finish(waits);
+	return ERR_PTR(err);
 }
 
 const struct pms_trigger_kind pms_wait_kind = {
-	.lacks = PMS_SAMPLER_NEEDS_PMU | PMS_SAMPLER_NEEDS_REGS,
+	.offers = PMS_SAMPLER_NEEDS_CURRENT | PMS_SAMPLER_NEEDS_WAKER,
 	.site_size = sizeof(struct wait_site),
 	.min_period = PMUSAMPLE_MIN_WAIT_PERIOD,
 	.start = wait_start,

@@ -185,7 +185,6 @@ static int wall_check(const struct pms_trigger *trigger, const struct pms_action
 }
 
 const struct pms_trigger_kind pms_wall_kind = {
-	.lacks = PMS_SAMPLER_NEEDS_PMU | PMS_SAMPLER_NEEDS_REGS | PMS_SAMPLER_NEEDS_CURRENT,
 	.min_period = PMUSAMPLE_MIN_WALL_PERIOD,
 	.ticks = true,
 	.slow_stop = true,

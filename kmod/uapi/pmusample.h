@@ -28,6 +28,8 @@
 #define PMUSAMPLE_DEFAULT_DEPTH		127
 #define PMUSAMPLE_MAX_STACKCOPY		64512
 #define PMUSAMPLE_DEFAULT_STACKCOPY	8192
+#define PMUSAMPLE_MAX_FIELDS		2048
+#define PMUSAMPLE_MAX_OBJECT_NAME	512
 #define PMUSAMPLE_MIN_RING_SIZE		(8 << 10)
 #define PMUSAMPLE_MAX_RING_SIZE		(256 << 20)
 #define PMUSAMPLE_DEFAULT_RING_SIZE	(512 << 10)
@@ -84,6 +86,7 @@ enum pmusample_record_type {
 	PMUSAMPLE_RECORD_UNMAP		= 20,	/* pmusample_unmap_record */
 	PMUSAMPLE_RECORD_SYMBOL		= 21,	/* pmusample_symbol_record */
 	PMUSAMPLE_RECORD_CODE		= 22,	/* pmusample_code_record */
+	PMUSAMPLE_RECORD_WAKING		= 23,	/* pmusample_sample_record: see the waker section */
 	/* From here up, types belong to programs, and follow the summary. */
 	PMUSAMPLE_RECORD_USER		= 0x8000,
 };
@@ -155,6 +158,9 @@ enum pmusample_section_type {
 	PMUSAMPLE_SECTION_BRANCHES		= 10,
 	PMUSAMPLE_SECTION_REGS			= 11,
 	PMUSAMPLE_SECTION_STACKCOPY		= 12,
+	PMUSAMPLE_SECTION_WAKER			= 13,
+	PMUSAMPLE_SECTION_SYSCALL		= 14,
+	PMUSAMPLE_SECTION_FIELDS		= 15,
 	/* From here up, sections have no sampler of their own. */
 	PMUSAMPLE_SECTION_OBSERVED		= 64,
 	PMUSAMPLE_SECTION_INTERPRETED		= 65,
@@ -673,6 +679,109 @@ struct pmusample_stackcopy_section {
 	__u64 size;
 	__u64 values[];
 };
+
+enum pmusample_context {
+	PMUSAMPLE_CONTEXT_TASK		= 0,
+	PMUSAMPLE_CONTEXT_IRQ		= 1,
+	PMUSAMPLE_CONTEXT_SOFTIRQ	= 2,
+};
+
+#define PMUSAMPLE_WAKER_HAS_TIME	(1 << 0)	/* and the context */
+#define PMUSAMPLE_WAKER_HAS_TASK	(1 << 1)
+
+/**
+ * struct pmusample_waker_section - the waker sampler: who ended a wait
+ * @section: its info is &enum pmusample_context
+ * @runnable: the part of the wait that came after the wake-up; always valid
+ * @time: of the wake-up; absent if it came before the thread had left its CPU
+ * @pid: the waker's process. An interrupt has no task, except a soft one in which a task
+ *	delivers a packet that it has sent itself
+ * @tid: its thread
+ * @comm: that thread's name
+ *
+ * If the thread was blocked for longer than the trigger's period, and the ring and the budget had
+ * room, an earlier WAKING record has @time and the waker's stacks. It is laid out as a sample of
+ * the same trigger, with those of kstack and ustack that the action has; an interrupt's has no
+ * ustack. Its period is the tid of the thread that it woke. It is not in the books.
+ */
+struct pmusample_waker_section {
+	struct pmusample_section section;
+	__u64 runnable;
+	__u64 time;
+	__u32 pid;
+	__u32 tid;
+	char comm[PMUSAMPLE_COMM_SIZE];
+};
+
+enum pmusample_object {
+	PMUSAMPLE_OBJECT_NONE		= 0,
+	PMUSAMPLE_OBJECT_FILE		= 1,
+	PMUSAMPLE_OBJECT_PIPE		= 2,
+	PMUSAMPLE_OBJECT_SOCKET		= 3,
+	PMUSAMPLE_OBJECT_FUTEX		= 4,	/* at args[0] */
+	PMUSAMPLE_OBJECT_MUTEX		= 5,	/* a futex that is used as a lock */
+};
+
+/* Without this the thread is in no system call. */
+#define PMUSAMPLE_SYSCALL_HAS_NUMBER	(1 << 0)
+/* A kernel in lockdown hides them. */
+#define PMUSAMPLE_SYSCALL_HAS_ARGS	(1 << 1)
+/* The number is one of the 32-bit interface, and there is no object. */
+#define PMUSAMPLE_SYSCALL_IS_32BIT	(1 << 2)
+/* The name is that of the socket that this one has connected to. */
+#define PMUSAMPLE_SYSCALL_NAME_IS_PEERS	(1 << 3)
+
+/**
+ * struct pmusample_syscall_section - the syscall sampler. What does not apply is zero
+ * @section: its info is &enum pmusample_object: what the call can block on
+ * @number: of the call
+ * @owner: the tid of the thread that holds the mutex, or whose exit the futex awaits. For a
+ *	wait that has ended, the thread that unlocked the mutex, if the action has the waker
+ * @args: of the call
+ * @device: of the file system of a file, a pipe or a socket, as in a map
+ * @inode: its number
+ * @peer_inode: that of the other end of a Unix socket
+ * @family: a socket's AF_*
+ * @socket_type: its SOCK_*
+ * @port: its own
+ * @peer_port: its peer's
+ * @address: its own IP address, in network order
+ * @peer_address: its peer's
+ * @name: if the section is longer than its structure: a path from the root of @device, the
+ *	bare name of a file that has no path, or a Unix socket's address. It ends at a NUL
+ */
+struct pmusample_syscall_section {
+	struct pmusample_section section;
+	__u32 number;
+	__u32 owner;
+	__u64 args[6];
+	__u64 device;
+	__u64 inode;
+	__u64 peer_inode;
+	__u16 family;
+	__u16 socket_type;
+	__u16 port;
+	__u16 peer_port;
+	__u8 address[16];
+	__u8 peer_address[16];
+	char name[];
+};
+
+#define PMUSAMPLE_FIELDS_HAS_DATA	(1 << 0)
+
+/**
+ * struct pmusample_fields_section - the fields sampler
+ * @section: its count is the bytes of @data, which is cut at %PMUSAMPLE_MAX_FIELDS
+ * @data: the tracepoint's record, as its file "format" in tracefs describes it
+ */
+struct pmusample_fields_section {
+	struct pmusample_section section;
+	__u8 data[];
+};
+
+/* In the info: the thread waits for I/O; or could run, but its cgroup has used up its quota. */
+#define PMUSAMPLE_OBSERVED_IO		(1 << 0)
+#define PMUSAMPLE_OBSERVED_THROTTLED	(1 << 1)
 
 #define PMUSAMPLE_OBSERVED_HAS_TIME	(1 << 0)
 #define PMUSAMPLE_OBSERVED_HAS_CPU	(1 << 1)

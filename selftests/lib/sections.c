@@ -18,6 +18,9 @@ static const struct {
 					 sizeof(struct pmusample_branch), 0x1 },
 	[PMUSAMPLE_SECTION_REGS] = { sizeof(struct pmusample_regs_section), 8, 0x1 },
 	[PMUSAMPLE_SECTION_STACKCOPY] = { sizeof(struct pmusample_stackcopy_section), 8, 0x1 },
+	[PMUSAMPLE_SECTION_WAKER] = { sizeof(struct pmusample_waker_section), 0, 0x3 },
+	[PMUSAMPLE_SECTION_SYSCALL] = { sizeof(struct pmusample_syscall_section), 0, 0xf },
+	[PMUSAMPLE_SECTION_FIELDS] = { sizeof(struct pmusample_fields_section), 1, 0x1 },
 	[PMUSAMPLE_SECTION_OBSERVED] = { sizeof(struct pmusample_observed_section), 0, 0x3 },
 };
 
@@ -37,6 +40,11 @@ static void check_layout(const struct pmusample_section *section)
 		length += sizeof(__u64);
 	if (type == PMUSAMPLE_SECTION_STACKCOPY)
 		length += ((const struct pmusample_stackcopy_section *)section)->size;
+	if (type == PMUSAMPLE_SECTION_SYSCALL && section->length > length) {
+		require_padded((const char *)section + length, section->length - length, "an object's name");
+		length += strlen((const char *)section + length) + 1;
+	}
+	length = (length + 7) & ~7;
 	require(section->length == length, "section %d has %u bytes, not %zu", type,
 		section->length, length);
 
@@ -94,6 +102,12 @@ static void check_contents(const struct stream *stream, const struct sample *sam
 		require_equal(sample->regs->present >> sample->regs->section.count, 0);
 	if (sample->stackcopy)
 		require_between(sample->stackcopy->size, 0, action->stackcopy_size);
+	if (sample->waker) {
+		require_between(sample->waker->runnable, 0, sample->period);
+		require_padded(sample->waker->comm, PMUSAMPLE_COMM_SIZE, "a waker's comm");
+		require(sample->waker->section.info != PMUSAMPLE_CONTEXT_IRQ || !sample->waker->tid,
+			"an interrupt's wake-up is given to thread %u", sample->waker->tid);
+	}
 	if (sample->observed) {
 		require_equal(sample->observed->padding, 0);
 		require_between(sample->observed->time, stream->header->record.time, sample->time);

@@ -37,11 +37,11 @@ struct event with_flags(struct event event, __u32 flags)
 
 __u64 samplers_for(struct event event)
 {
-	__u64 samplers = ((2ULL << LAST_SAMPLER) - 2) & ~SAMPLER(BRANCHES);
+	__u64 samplers = ((2ULL << LAST_SAMPLER) - 2) & ~(SAMPLER(BRANCHES) | SAMPLER(FIELDS) | SAMPLER(WAKER));
 
 	if (event.kind == PMUSAMPLE_KIND_WALL)
 		return samplers & ~(SAMPLER(COUNTERS) | SAMPLER(THREAD_COUNTERS) | SAMPLER(REGS));
-	return event.kind == PMUSAMPLE_KIND_WAIT ? samplers & ~SAMPLER(REGS) : samplers;
+	return event.kind == PMUSAMPLE_KIND_WAIT ? (samplers & ~SAMPLER(REGS)) | SAMPLER(WAKER) : samplers;
 }
 
 struct session *session_named(const char *name)

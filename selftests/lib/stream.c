@@ -35,6 +35,7 @@ static const struct {
 	[PMUSAMPLE_RECORD_SUMMARY] = { SUMMARY, sizeof(struct pmusample_summary_record), true, 0x1 },
 	[PMUSAMPLE_RECORD_UNMAP] = { EVENTS, sizeof(struct pmusample_unmap_record), false, 0 },
 	[PMUSAMPLE_RECORD_SYMBOL] = { EVENTS, sizeof(struct pmusample_symbol_record), true, 0x1 },
+	[PMUSAMPLE_RECORD_WAKING] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0 },
 };
 
 struct checker {

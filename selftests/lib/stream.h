@@ -6,7 +6,7 @@
 #include "work.h"
 
 #define SAMPLER(name)	PMUSAMPLE_SAMPLER(name)
-#define LAST_SAMPLER	PMUSAMPLE_SECTION_STACKCOPY
+#define LAST_SAMPLER	PMUSAMPLE_SECTION_FIELDS
 #define STACKS		(SAMPLER(KSTACK) | SAMPLER(USTACK))
 /* What a debug kernel's module fills new rings with. */
 #define POISON		0xa5
@@ -40,6 +40,8 @@ struct sample {
 			const struct pmusample_branches_section *branches;
 			const struct pmusample_regs_section *regs;
 			const struct pmusample_stackcopy_section *stackcopy;
+			const struct pmusample_waker_section *waker;
+			const struct pmusample_syscall_section *syscall;
 		};
 	};
 };

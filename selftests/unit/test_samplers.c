@@ -30,7 +30,7 @@ static void each_member_of_a_section_has_one_row(void)
 		if (sampler->entry_fields)
 			CHECK(covers(sampler->entry_fields, 0, sampler->entry_size));
 		else
-			CHECK(!sampler->entry_size || sampler->entry_size == sizeof(__u64));
+			CHECK(sampler->entry_size <= 1 || sampler->entry_size == sizeof(__u64));
 	}
 }
 

@@ -25,7 +25,8 @@ OWN_BOOT = {"merge": (4, True), "loss": (8, False)}
 LINES, NATIVE = "lines", "native"
 ALL_CASES = [*CASES, LINES, NATIVE]
 EVERYTHING = {DEFAULT: ALL_CASES,
-              "amd64-pmu": ["user", "syscall", "bare", "parts", "tables", "stock", "python"],
+              "amd64-pmu": ["user", "syscall", "bare", "parts", "tables", "stock", "python",
+                            "waits"],
               "amd64-6.12": ["user", "syscall"],
               "ppc64le-6.12": ["user", "syscall"]}
 TIMEOUT = 3600

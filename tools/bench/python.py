@@ -31,7 +31,9 @@ def python(rig: Rig) -> None:
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
 
     job = user_loop(rig)
-    after_python = ["python3", "-Sc", "import os, sys; os.execv(sys.argv[1], sys.argv[1:])", *job]
+    # It sleeps while its libraries' tables are compiled.
+    after_python = ["python3", "-Sc", "import os, sys, time; time.sleep(1); "
+                    "os.execv(sys.argv[1], sys.argv[1:])", *job]
     more = (profilers.pmusample(rig, after_python, WHOLE).time -
             profilers.pmusample(rig, job, WHOLE).time)
     sheet.target(f"more {rig.unit} for a C program, in a run that has met Python", more,

@@ -35,6 +35,7 @@ def call(command: Sequence[object], output: Path = Path(os.devnull)) -> None:
 
 @contextlib.contextmanager
 def setting(name: str, value: int) -> Iterator[None]:
+    """The name is that of a sysctl, or a whole path."""
     path = Path("/proc/sys") / name.replace(".", "/")
     before = path.read_text()
     path.write_text(str(value))

@@ -184,6 +184,42 @@ static void job_syscall(char **args)
 	stop_timing();
 }
 
+static void bounce(int from, int to, long rounds, long units)
+{
+	char byte = 0;
+
+	while (rounds--) {
+		spin(units);
+		if (write(to, &byte, 1) != 1 || read(from, &byte, 1) != 1)
+			err(1, "pipe");
+	}
+}
+
+static int pipes[2][2];
+
+static void *bounce_back(void *data)
+{
+	char **args = data, byte;
+
+	if (read(pipes[0][0], &byte, 1) == 1)
+		bounce(pipes[0][0], pipes[1][1], number(args[0]), number(args[1]));
+	return NULL;
+}
+
+/* pingpong ROUNDS UNITS: two threads work in turn, so that each waits once in a round */
+static void job_pingpong(char **args)
+{
+	pthread_t other;
+
+	if (pipe(pipes[0]) || pipe(pipes[1]) || pthread_create(&other, NULL, bounce_back, args))
+		err(1, "pingpong");
+	/* A recorder has work to do at its start. */
+	sleep(3);
+	start_timing();
+	bounce(pipes[1][0], pipes[0][1], number(args[0]), number(args[1]));
+	stop_timing();
+}
+
 /* parallel CPUS UNITS: the usual stack, on each of the first CPUs */
 static void job_parallel(char **args)
 {
@@ -339,6 +375,7 @@ static const struct job {
 	{ "stack", 3, job_stack },
 	{ "wander", 1, job_wander },
 	{ "syscall", 1, job_syscall },
+	{ "pingpong", 2, job_pingpong },
 	{ "parallel", 2, job_parallel },
 	{ "interrupts", 1, job_interrupts },
 	{ "sleepers", 4, job_sleepers },

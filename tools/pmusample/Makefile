@@ -57,6 +57,11 @@ $(O)/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(TARGET_FLAGS) $(TOOL_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT $@ -c -o $@ $<
 
+# The names of the system calls that the compiler's headers have. ccache and linters see them in the command.
+SYSTEM_CALLS = $(shell $(CC) $(TARGET_FLAGS) -dM -E -include asm/unistd.h - </dev/null | \
+	sed -n '/__NR_syscalls\|__NR_arch_specific/d; s/^.define __NR_\([a-z0-9_]*\) .*/each(\1)/p' | sort)
+$(O)/resolve/call.o: TOOL_CFLAGS += '-DSYSTEM_CALLS(each)=$(SYSTEM_CALLS)'
+
 # The assembler includes it, so the compiler does not list it.
 $(O)/analysis/output/export_svg.o: analysis/output/export_svg.js
 

@@ -54,6 +54,7 @@ int main(int argc, char **argv)
 		VERB(script),
 #ifndef THIN
 		VERB(report),
+		VERB(why),
 		VERB(export),
 		VERB(top),
 #endif

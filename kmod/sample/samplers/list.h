@@ -17,6 +17,9 @@ extern const struct pms_sampler pms_thread_counters_sampler;
 extern const struct pms_sampler pms_branches_sampler;
 extern const struct pms_sampler pms_regs_sampler;
 extern const struct pms_sampler pms_stackcopy_sampler;
+extern const struct pms_sampler pms_waker_sampler;
+extern const struct pms_sampler pms_syscall_sampler;
+extern const struct pms_sampler pms_fields_sampler;
 
 static const struct pms_sampler *const pms_samplers[] __maybe_unused = {
 	[PMUSAMPLE_SECTION_THREAD] = &pms_thread_sampler,
@@ -31,6 +34,9 @@ static const struct pms_sampler *const pms_samplers[] __maybe_unused = {
 	[PMUSAMPLE_SECTION_BRANCHES] = &pms_branches_sampler,
 	[PMUSAMPLE_SECTION_REGS] = &pms_regs_sampler,
 	[PMUSAMPLE_SECTION_STACKCOPY] = &pms_stackcopy_sampler,
+	[PMUSAMPLE_SECTION_WAKER] = &pms_waker_sampler,
+	[PMUSAMPLE_SECTION_SYSCALL] = &pms_syscall_sampler,
+	[PMUSAMPLE_SECTION_FIELDS] = &pms_fields_sampler,
 };
 
 #define PMS_NR_SAMPLERS (ARRAY_SIZE(pms_samplers) - 1)

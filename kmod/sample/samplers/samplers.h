@@ -28,6 +28,7 @@ struct pms_site;
  * @data: if there are @regs: perf's data about the overflow, or NULL
  * @sleeper_regs: otherwise: a copy of @task's user registers, or NULL. If it is set,
  *	the current thread has borrowed @task's address space
+ * @waker: for a wait that has ended, who ended it; all zero without the waker sampler
  */
 struct pms_sample {
 	const struct pms_site *site;
@@ -37,19 +38,24 @@ struct pms_sample {
 		const struct perf_sample_data *data;
 		struct pt_regs *sleeper_regs;
 	};
+	const struct pmusample_waker_section *waker;
 };
 
 typedef void *(*pms_sampler_fn)(void *at, const struct pms_sample *sample);
 
-/* What sets a sampler apart. The first three are needs that some kinds of trigger cannot meet. */
+/* What sets a sampler apart. The first five are needs that some kinds of trigger cannot meet. */
 enum pms_sampler_trait {
 	PMS_SAMPLER_NEEDS_PMU		= BIT(0),	/* data from a PMU's overflow */
 	PMS_SAMPLER_NEEDS_REGS		= BIT(1),	/* the registers at the moment sampled */
 	PMS_SAMPLER_NEEDS_CURRENT	= BIT(2),	/* the thread is running on this CPU */
-	PMS_SAMPLER_READS_COUNTERS	= BIT(3),	/* the run must have counters */
-	PMS_SAMPLER_READS_THREAD_TOTALS	= BIT(4),	/* and keep their totals for each thread */
-	PMS_SAMPLER_CHANGES_IN_SLEEP	= BIT(5),	/* so wall may not repeat an earlier sample */
+	PMS_SAMPLER_NEEDS_WAKER		= BIT(3),	/* a wait has just ended */
+	PMS_SAMPLER_NEEDS_TRACEPOINT	= BIT(4),	/* a tracepoint's record */
+	PMS_SAMPLER_READS_COUNTERS	= BIT(5),	/* the run must have counters */
+	PMS_SAMPLER_READS_THREAD_TOTALS	= BIT(6),	/* and keep their totals for each thread */
+	PMS_SAMPLER_CHANGES_IN_SLEEP	= BIT(7),	/* so wall may not repeat an earlier sample */
 };
+
+#define PMS_SAMPLER_NEEDS (PMS_SAMPLER_READS_COUNTERS - 1)
 
 /**
  * struct pms_sampler - the description of a sampler, in its own file
@@ -105,7 +111,7 @@ u64 pms_samplers_known(void);
 u64 pms_samplers_with(u32 traits);
 int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack);
 const char *pms_sampler_name(unsigned int number);
-void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action);
+void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action, u64 among);
 u32 pms_samplers_size(const struct pms_action *action, unsigned int nr_counters);
 
 #endif /* PMS_SAMPLERS_H */

@@ -9,7 +9,13 @@
  * The type of a sample whose user stack has yet to be finished from a copy. The complement of
  * the copy's position follows the frames. No reader gets one: see stream/finish.c.
  */
-#define PMS_RECORD_UNFINISHED 0x7fff
+#define PMS_RECORD_UNFINISHED		0x7fff
+#define PMS_RECORD_UNFINISHED_WAKING	0x7ffe
+
+static inline bool pms_is_unfinished(const struct pmusample_record *record)
+{
+	return record->type >= PMS_RECORD_UNFINISHED_WAKING;
+}
 
 /* A section that the sample is known to have. */
 static inline const void *pms_section_of(const struct pmusample_sample_record *sample, u8 type)

@@ -53,13 +53,13 @@ int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack)
 	return 0;
 }
 
-/* List the functions of an action, and then NULL, so that the other samplers cost nothing. */
-void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action)
+/* List the functions of an action that are @among a set, and then NULL, so that the other samplers cost nothing. */
+void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action, u64 among)
 {
 	bool tables = action->record.record.flags & PMUSAMPLE_ACTION_TABLES;
 	unsigned int i;
 
-	for_each_sampler(i, action->record.samplers)
+	for_each_sampler(i, action->record.samplers & among)
 		*list++ = (tables ? pms_samplers[i]->sample_by_tables : NULL) ?: pms_samplers[i]->sample;
 	*list = NULL;
 }

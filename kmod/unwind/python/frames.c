@@ -142,17 +142,22 @@ static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const st
 	const s64 oldest = walk->oldest;
 	int fault = 0, *const error = &fault;
 	struct last_file last = {};
+	u64 last_code = U64_MAX, position = 0;
 
 	if (walk->in_switch || !pms_arch_user_begin())
 		return frame;
 	while (frame && frame != stop && next < limit &&
 	       !(by_owner && (u8)PART(frame, layout->frame_owner) >= layout->entry_owner)) {
 		u64 code = POINTER(frame + layout->frame_code), instruction = LOAD(frame + layout->frame_instruction);
-		u64 hash = identify(walk, layout, code, &last, has_version, error), position;
 		u64 previous = POINTER(frame + layout->frame_previous);
 
-		if (unlikely(fault || !pms_codes_find(codes, hash, oldest, &position)))
+		if (code != last_code &&
+		    unlikely(!pms_codes_find(codes, identify(walk, layout, code, &last, has_version, error), oldest,
+					     &position)))
 			break;
+		if (unlikely(fault))
+			break;
+		last_code = code;
 		*next++ = entry_for(layout, position, code, instruction);
 		frame = previous;
 	}

@@ -72,7 +72,7 @@ static int run(int argc, char **argv)
 	capture_go_live(&capture);
 	/* Its first samples need its tables. And taking a whole machine's files would show in its profile. */
 	if (capture.program)
-		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC)));
+		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC), NSEC_PER_SEC));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "control/cpus.h"
 #include "pmusample.h"
@@ -53,6 +54,9 @@ int event_parse_period(const struct event *event, const char *text, uint64_t *pe
 /* Give it the usual rate of its kind, if it has none. */
 void event_default_rate(struct event *event);
 bool event_is_hardware(const struct event *event);
+bool event_is_tracepoint(const struct event *event);
+/* The file "format" of the tracepoint that has this id, and probably this name; or NULL. */
+FILE *tracepoint_open_format(const char *name, unsigned int id);
 /* Whether the machine has several kinds of core. */
 bool event_machine_is_hybrid(void);
 

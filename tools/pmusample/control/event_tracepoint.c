@@ -72,6 +72,44 @@ static int read_id(const char *tracefs, const char *name, struct encoding *encod
 	return err;
 }
 
+bool event_is_tracepoint(const struct event *event)
+{
+	return event->encoding_count && event->encodings[0].type == PERF_TYPE_TRACEPOINT;
+}
+
+struct format_search {
+	char tracefs[PATH_MAX];
+	unsigned int id;
+	FILE *file;
+};
+
+static void try_format(const char *name, void *data)
+{
+	struct format_search *search = data;
+	int system = (int)strcspn(name, ":");
+	struct encoding encoding;
+	char path[2 * PATH_MAX];
+
+	if (search->file || !name[system] || read_id(search->tracefs, name, &encoding) || encoding.config[0] != search->id)
+		return;
+	snprintf(path, sizeof(path), "%s/events/%.*s/%s/format", search->tracefs, system, name, name + system + 1);
+	search->file = fopen(path, "re");
+}
+
+FILE *tracepoint_open_format(const char *name, unsigned int id)
+{
+	struct format_search search = { .id = id };
+
+	if (find_tracefs(search.tracefs))
+		return NULL;
+	/* The name is only a label, from a trace that may be anybody's. */
+	if (!strchr(name, '.'))
+		try_format(strndupa(name, strcspn(name, "/")), &search);
+	if (!search.file)
+		tracepoint_for_each(try_format, &search);
+	return search.file;
+}
+
 static void put_case_right(const char *known, void *name)
 {
 	if (!strcasecmp(name, known))

@@ -192,6 +192,12 @@ static const char *take_sample(struct decoder *decoder, struct pmusample_sample_
 	return NULL;
 }
 
+static const char *take_waking(struct decoder *decoder, struct pmusample_sample_record *waking)
+{
+	decoder->sample = waking;
+	return waking->action > PMUSAMPLE_MAX_ACTIONS || waking->trigger > PMUSAMPLE_MAX_TRIGGERS ? STRAY : NULL;
+}
+
 static const char *take_repeat(struct decoder *decoder, struct pmusample_repeat_record *repeat)
 {
 	struct last_sample *last = find_last_sample(decoder, repeat->tid, repeat->trigger);
@@ -253,6 +259,8 @@ static const char *take(struct decoder *decoder, void *record, unsigned int type
 		return take_counter(decoder, record);
 	case PMUSAMPLE_RECORD_SAMPLE:
 		return take_sample(decoder, record);
+	case PMUSAMPLE_RECORD_WAKING:
+		return take_waking(decoder, record);
 	case PMUSAMPLE_RECORD_REPEAT:
 		return take_repeat(decoder, record);
 	case PMUSAMPLE_RECORD_LOST:
@@ -287,7 +295,7 @@ static const char *check_place(const struct decoder *decoder, unsigned int type)
 
 static bool is_wanted(const struct decoder *decoder, unsigned int type)
 {
-	if (type == PMUSAMPLE_RECORD_SAMPLE || type == PMUSAMPLE_RECORD_REPEAT)
+	if (type == PMUSAMPLE_RECORD_SAMPLE || type == PMUSAMPLE_RECORD_REPEAT || type == PMUSAMPLE_RECORD_WAKING)
 		return !decoder->skim;
 	if (type >= PMUSAMPLE_RECORD_USER && !decoder->books.sum.complete)
 		return false;

@@ -18,7 +18,7 @@
  * @latest: the time of the last record, even of one that was skipped
  * @cut: at the end of the input, the bytes of a truncated last record
  * @swap: the stream is in the other byte order
- * @sample: after a SAMPLE, that record; after a REPEAT, the one that it repeats
+ * @sample: after a SAMPLE or a WAKING, that record; after a REPEAT, the one that it repeats
  * @sections: those of @sample
  */
 struct decoder {

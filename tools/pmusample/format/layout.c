@@ -46,6 +46,7 @@ static const struct record_layout stream_layouts[] = {
 	STREAM(UNMAP, unmap, "884"),
 	STREAM(SYMBOL, symbol, "8844"),
 	STREAM(CODE, code, "4444444"),
+	STREAM(WAKING, sample, "88442"),
 };
 
 static const struct record_layout trailer_layouts[] = {
@@ -58,6 +59,7 @@ static const struct record_layout trailer_layouts[] = {
 	TRAILER(END, pmusample_record, ""),
 	TRAILER(FUNCTION, trailer_function, "8884"),
 	TRAILER(CODE, trailer_code, "88888844", 1),
+	TRAILER(NOTE, pmusample_record, "", 2),
 };
 
 #define BOOKS_FIELDS	"2114" "888" "8888" "88888888" "888"
@@ -248,6 +250,7 @@ const char *layout_check(struct pmusample_record *record, bool swap,
 		swap_fields(record + 1, layout->fields);
 	switch (record->type) {
 	case PMUSAMPLE_RECORD_SAMPLE:
+	case PMUSAMPLE_RECORD_WAKING:
 		return check_sample(record, swap, sections);
 	case PMUSAMPLE_RECORD_MAP:
 		return check_map((void *)record);

@@ -26,6 +26,11 @@ const char *trace_filter_name(unsigned int filter)
 	return WORD(filter, "none", "process", "thread", "cgroup");
 }
 
+const char *trace_context_name(unsigned int context)
+{
+	return WORD(context, "task", "irq", "softirq");
+}
+
 const char *trace_state_name(unsigned int state)
 {
 	if (state == TRACE_STATE_IDLE)

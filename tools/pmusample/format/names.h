@@ -6,6 +6,7 @@
 const char *trace_unit_name(unsigned int unit);		/* "events", "nanoseconds" */
 const char *trace_filter_name(unsigned int filter);	/* "none", "process", ... */
 const char *trace_state_name(unsigned int state);	/* "running", "sleeping", ... */
+const char *trace_context_name(unsigned int context);	/* "task", "irq", "softirq" */
 const char *trace_policy_name(unsigned int policy);	/* "other", "fifo", ... */
 const char *trace_filtered_name(unsigned int reason);	/* "task", "mode", "gap" */
 const char *trace_lost_name(unsigned int reason);	/* "full", "busy", ... */

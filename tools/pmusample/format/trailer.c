@@ -103,6 +103,14 @@ void trailer_put_cgroup(struct trailer_writer *writer, uint64_t id, const char *
 	put(writer->out, TRAILER_CGROUP, &cgroup.record, sizeof(cgroup), &text, 1);
 }
 
+void trailer_put_note(struct trailer_writer *writer, const char *key, const char *text)
+{
+	const struct part parts[] = { string(key), string(text) };
+	struct pmusample_record note = {};
+
+	put(writer->out, TRAILER_NOTE, &note, sizeof(note), parts, sizeof(parts) / sizeof(*parts));
+}
+
 void trailer_put_end(struct trailer_writer *writer)
 {
 	struct pmusample_record end = {};

@@ -26,6 +26,7 @@ enum trailer_type {
 	TRAILER_END,
 	TRAILER_FUNCTION,
 	TRAILER_CODE,
+	TRAILER_NOTE,	/* a bare struct pmusample_record. Strings: its key; its text */
 };
 
 enum trailer_file_kind {
@@ -157,6 +158,7 @@ void trailer_put_line(struct trailer_writer *writer, uint32_t file, uint64_t pos
 void trailer_put_unwind(struct trailer_writer *writer, uint32_t file, uint64_t position,
 			const struct unwind_rule *rule);
 void trailer_put_cgroup(struct trailer_writer *writer, uint64_t id, const char *path);
+void trailer_put_note(struct trailer_writer *writer, const char *key, const char *text);
 void trailer_put_end(struct trailer_writer *writer);
 /* @out stays the caller's. */
 void trailer_writer_free(struct trailer_writer *writer);

@@ -10,11 +10,14 @@
 #define TRIGGER_ON_CPU		(1 << 0)	/* it runs on the sampled thread's CPU */
 #define TRIGGER_REGISTERS	(1 << 1)	/* it has the registers of the interrupted code */
 #define TRIGGER_PMU		(1 << 2)	/* the hardware PMU fired it; depends on the event */
+#define TRIGGER_WAKER		(1 << 3)	/* a wait has just ended */
+#define TRIGGER_TRACEPOINT	(1 << 4)	/* a tracepoint fired it; depends on the event */
 
 /**
  * struct trigger_kind - one &enum pmusample_trigger_kind
  * @name: in output. Except for a counter, it is also the name of the event
  * @offers: TRIGGER_*
+ * @samplers: that it gets by default, besides the usual ones
  * @frequency: its default rate in Hz, or 0
  * @period: its default period if it has no @frequency. With neither, it takes no rate
  * @clock: its periods and weights are nanoseconds
@@ -28,6 +31,7 @@
 struct trigger_kind {
 	const char *name;
 	unsigned int offers;
+	uint64_t samplers;
 	uint64_t frequency;
 	uint64_t period;
 	bool clock;

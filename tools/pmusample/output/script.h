@@ -16,7 +16,12 @@ struct script {
 void script_event(struct script *script, const struct trace_event *event);
 void script_summary(struct script *script);
 
-/* Shared by script.c and script_sample.c. */
+void script_frame(struct script *script, const char *key, const struct trace_frame *frame, uint64_t address);
+
+/* Shared by this folder's files. */
+void script_call(struct script *script, const struct trace_sample *sample);
+/* Both of a sample's walks. It may be NULL. */
+void script_stacks(struct script *script, const struct trace_sample *sample);
 void script_sample(struct script *script, const struct trace_event *event);
 /* Print a time on CLOCK_MONOTONIC, relative to the run's start. */
 void script_time(struct script *script, const char *key, uint64_t time);

@@ -15,8 +15,7 @@ static void put_symbol(struct fields *fields, const struct trace_frame *frame)
 		fields_hex(fields, "function_start", function->start);
 }
 
-static void put_frame(struct script *script, const char *key, const struct trace_frame *frame,
-		      uint64_t address)
+void script_frame(struct script *script, const char *key, const struct trace_frame *frame, uint64_t address)
 {
 	struct fields *fields = &script->fields;
 
@@ -72,7 +71,7 @@ static void put_walk(struct script *script, const struct trace_sample *sample,
 	}
 	fields_open(fields, key, '[');
 	for (unsigned int i = walk->first; i < walk->first + walk->count; i++)
-		put_frame(script, NULL, sample->frames[i], sample->addresses[i]);
+		script_frame(script, NULL, sample->frames[i], sample->addresses[i]);
 	fields_close(fields, ']');
 	fields_word(fields, end_key, trace_stack_end_name(walk->end), walk->end);
 }
@@ -89,11 +88,30 @@ static void print_walk(FILE *out, const struct trace_sample *sample, const struc
 			trace_stack_end_name(walk->end) ?: "?");
 }
 
+void script_stacks(struct script *script, const struct trace_sample *sample)
+{
+	static const struct trace_sample none = { .kstack.sampled = true, .ustack.sampled = true };
+	FILE *out = script->fields.out;
+
+	if (script->fields.json) {
+		sample = sample ?: &none;
+		put_walk(script, sample, &sample->kstack, "kstack", "kstack_end");
+		/* An interrupt that wakes a thread has no user stack. */
+		put_walk(script, sample, sample->record.record.type == PMUSAMPLE_RECORD_WAKING && !sample->record.tid ?
+			 &none.ustack : &sample->ustack, "ustack", "ustack_end");
+	} else if (sample) {
+		for (unsigned int i = 0; i < sample->kstack.first; i++)
+			print_frame(out, sample->frames[i], sample->addresses[i]);
+		print_walk(out, sample, &sample->kstack, "kstack");
+		print_walk(out, sample, &sample->ustack, "ustack");
+	}
+}
+
 static void put_address(void *context, const char *key, uint64_t address)
 {
 	struct script *script = context;
 
-	put_frame(script, key, trace_reader_resolve(script->reader, address), address);
+	script_frame(script, key, trace_reader_resolve(script->reader, address), address);
 }
 
 static const char *cgroup_path(void *context, uint64_t id)
@@ -168,8 +186,7 @@ static void put_json(struct script *script, const struct trace_sample *sample, i
 	put_symbol(fields, trace_reader_resolve(script->reader, record->ip));
 	fields->unknown = false;
 	put_moment(script, sample);
-	put_walk(script, sample, &sample->kstack, "kstack", "kstack_end");
-	put_walk(script, sample, &sample->ustack, "ustack", "ustack_end");
+	script_stacks(script, sample);
 }
 
 static void put_text(struct script *script, const struct trace_sample *sample, int64_t time)
@@ -192,10 +209,9 @@ static void put_text(struct script *script, const struct trace_sample *sample, i
 	}
 	if (sample->action->tag)
 		fields_hex(fields, "tag", sample->action->tag);
-	for (unsigned int i = 0; i < sample->kstack.first; i++)
-		print_frame(out, sample->frames[i], sample->addresses[i]);
-	print_walk(out, sample, &sample->kstack, "kstack");
-	print_walk(out, sample, &sample->ustack, "ustack");
+	if (sample->sections.waker)
+		fields_uint(fields, "runnable", sample->sections.waker->runnable);
+	script_stacks(script, sample);
 }
 
 void script_sample(struct script *script, const struct trace_event *event)
@@ -208,6 +224,7 @@ void script_sample(struct script *script, const struct trace_event *event)
 	else
 		put_text(script, event->sample, event->time);
 	put_sections(script, event->sample);
+	script_call(script, event->sample);
 	fields_close(fields, '}');
 	if (!fields->json)
 		putc_unlocked('\n', fields->out);

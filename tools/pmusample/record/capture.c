@@ -14,7 +14,6 @@
 #define PROGRESS_EVERY		(250 * NSEC_PER_MSEC)
 /* A stop that fails does not end the stream, and so wakes nobody. */
 #define STOP_CHECK_EVERY	(100 * NSEC_PER_MSEC)
-#define WARM_UP_STEPS		500
 #define WARM_UP_STEP_MS		2
 
 static int read_stream(struct capture *capture, void *buffer)
@@ -65,12 +64,13 @@ static int copy_once(struct capture *capture)
 	return capture->pipe_closed ? 1 : err;
 }
 
-int capture_warm_up(struct capture *capture, bool drains)
+int capture_warm_up(struct capture *capture, bool drains, uint64_t limit)
 {
 	struct pollfd device = { drains ? capture->control.device : -1, POLLIN };
 	int result = 0;
 
-	for (int step = 0; step < WARM_UP_STEPS && !result && live_is_starting(); step++)
+	for (uint64_t waited = 0; waited < limit && !result && live_is_starting();
+	     waited += WARM_UP_STEP_MS * NSEC_PER_MSEC)
 		if (poll(&device, 1, WARM_UP_STEP_MS) > 0)
 			result = copy_once(capture);
 	return MIN(result, 0);

@@ -57,8 +57,8 @@ struct capture_result {
 
 /* Start the live recorder. Otherwise that happens when the stream's first bytes come. */
 void capture_go_live(struct capture *capture);
-/* Wait a second at most for the live recorder's first files. With @drains, save the stream meanwhile. */
-int capture_warm_up(struct capture *capture, bool drains);
+/* Wait for the live recorder's first files, for @limit at most. With @drains, save the stream meanwhile. */
+int capture_warm_up(struct capture *capture, bool drains, uint64_t limit);
 /*
  * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
  * a negative errno a thread may still use @capture, so the process must exit.

@@ -86,6 +86,11 @@ uint64_t plan_samplers(const struct plan *plan)
 	return samplers | DEFAULT_STATE | (samplers & PMUSAMPLE_SAMPLER(STACKCOPY) ? 0 : PLAN_STACKS);
 }
 
+static bool has_roomy_ring(const struct plan *plan)
+{
+	return !plan->run.ring_size || plan->run.ring_size >= DEEP_RING_SIZE;
+}
+
 int plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
 		    uint64_t samplers)
 {
@@ -95,7 +100,7 @@ int plan_set_action(const struct plan *plan, struct control *control, uint32_t i
 	action.samplers = samplers;
 	if (samplers & PMUSAMPLE_SAMPLER(USTACK) && !plan->frame_pointers) {
 		action.flags |= PMUSAMPLE_ACTION_TABLES;
-		if (!action.ustack_depth && (!plan->run.ring_size || plan->run.ring_size >= DEEP_RING_SIZE))
+		if (!action.ustack_depth && has_roomy_ring(plan))
 			action.ustack_depth = DEEP;
 	}
 	if (action.branch_filter && !(action.branch_filter & ~PERF_SAMPLE_BRANCH_PLM_ALL))
@@ -182,7 +187,16 @@ int plan_add_triggers(const struct plan *plan, struct control *control, int *ids
 static uint64_t samplers_refused_by(const struct event *event)
 {
 	return samplers_needing_more(trigger_kind(event->kind)->offers |
-				     (event_is_hardware(event) ? TRIGGER_PMU : 0));
+				     (event_is_hardware(event) ? TRIGGER_PMU : 0) |
+				     (event_is_tracepoint(event) ? TRIGGER_TRACEPOINT : 0));
+}
+
+/* What an event gets unless -s names the samplers. */
+static uint64_t samplers_usual_for(const struct plan *plan, const struct event *event)
+{
+	if (plan->samplers_named || !has_roomy_ring(plan))
+		return 0;
+	return trigger_kind(event->kind)->samplers | (event_is_tracepoint(event) ? PMUSAMPLE_SAMPLER(FIELDS) : 0);
 }
 
 /* Triggers that take the same samplers share an action. */
@@ -196,7 +210,7 @@ static int add_actions_and_triggers(const struct plan *plan, struct control *con
 	for (unsigned int i = 0; i < plan->event_count; i++) {
 		/* A sampler that no trigger takes stays in, for the module to refuse by name. */
 		uint64_t left_out = samplers_refused_by(&plan->events[i]) & ~refused_by_all;
-		uint64_t samplers = plan_samplers(plan) & ~left_out;
+		uint64_t samplers = (plan_samplers(plan) & ~left_out) | samplers_usual_for(plan, &plan->events[i]);
 		unsigned int index = 0;
 		struct trigger trigger;
 		int result = make_trigger(plan, i, &trigger);

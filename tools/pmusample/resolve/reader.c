@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include "format/decoder.h"
+#include "resolve/call.h"
 #include "resolve/stack.h"
+#include "resolve/tracepoint.h"
 #include "resolve/trailer.h"
+#include "resolve/waker.h"
 #include "symbols/cgroup.h"
 #include "util/access.h"
 #include "util/clock.h"
@@ -25,6 +28,7 @@ struct trace_reader {
 	int error;
 	char *error_text;
 	struct trace_sample sample;
+	struct wakers wakers;
 	struct table stacks;
 };
 
@@ -145,6 +149,7 @@ void trace_reader_close(struct trace_reader *reader)
 	if (reader->own_fd >= 0)
 		close(reader->own_fd);
 	table_free(&reader->stacks);
+	wakers_free(&reader->wakers);
 	resolver_free(&reader->resolver);
 	decoder_free(&reader->decoder);
 	source_close(&reader->source);
@@ -213,6 +218,22 @@ static void take_sample(struct trace_reader *reader, const struct pmusample_reco
 	sample->action = &decoder->config.actions[sample->record.action];
 	name_thread(reader);
 	stack_build(&reader->resolver, sample, decoder->swap);
+	sample->swapped = decoder->swap;
+	call_describe(&reader->resolver.symbols, sample);
+	tracepoint_describe(&reader->resolver.symbols, sample);
+	sample->waker = wakers_find(&reader->wakers, sample);
+}
+
+/* False if the record is an event. */
+static bool absorb(struct trace_reader *reader, const struct pmusample_record *record)
+{
+	if (record->type >= PMUSAMPLE_RECORD_USER) {
+		reader->in_trailer = record->type != TRAILER_END;
+	} else if (record->type == PMUSAMPLE_RECORD_WAKING) {
+		take_sample(reader, record);
+		wakers_keep(&reader->wakers, &reader->sample);
+	}
+	return record->type >= PMUSAMPLE_RECORD_USER || record->type == PMUSAMPLE_RECORD_WAKING;
 }
 
 static int finish(struct trace_reader *reader, int result)
@@ -238,9 +259,8 @@ int trace_reader_next(struct trace_reader *reader, struct trace_event *event)
 
 	if (reader->finished)
 		return reader->error ? error_set(-reader->error, "%s", reader->error_text) : 0;
-	while ((result = decoder_next(&reader->decoder, &record)) > 0 &&
-	       record->type >= PMUSAMPLE_RECORD_USER)
-		reader->in_trailer = record->type != TRAILER_END;
+	while ((result = decoder_next(&reader->decoder, &record)) > 0 && absorb(reader, record))
+		;
 	if (result == -EAGAIN || result == -EINTR)
 		return result;
 	if (result <= 0)
@@ -284,9 +304,8 @@ int trace_reader_fd(const struct trace_reader *reader)
 	return reader->source.fd;
 }
 
-const struct trace_stack *trace_reader_stack(struct trace_reader *reader)
+const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, const struct trace_sample *sample)
 {
-	const struct trace_sample *sample = &reader->sample;
 	size_t size = sample->frame_count * sizeof(void *);
 	struct trace_stack *stack = table_get(&reader->stacks, sample->frames, size);
 

@@ -46,6 +46,21 @@ struct trace_walk {
 };
 
 /**
+ * struct trace_call - what a syscall section means. Equal strings are one pointer; each may be NULL
+ * @name: of the call
+ * @object: what it can block on
+ * @holders: for a thread that wall saw blocked: the pids that had the other end of that, or its
+ *	lock, when the recording ended. Each has a space after it
+ * @writes: the call sends data
+ * @locks: it takes a file's lock
+ * @is_client: its socket is on the side that has connected
+ */
+struct trace_call {
+	const char *name, *object, *holders;
+	bool writes, locks, is_client;
+};
+
+/**
  * struct trace_sample - one sample, valid until the next event
  * @record: its fixed fields; for a repeat, with the repeat's time and CPU.
  *	An idle task has the state TRACE_STATE_IDLE
@@ -64,6 +79,10 @@ struct trace_walk {
  * @addresses: of each of @frames. An interpreted one has that of the frame that evaluates it
  * @kstack: the kernel's part
  * @ustack: the program's part
+ * @call: from its syscall section
+ * @format: of its fields section, for resolve/tracepoint.h; NULL if unknown
+ * @swapped: that section is in the other byte order
+ * @waker: the stacks that woke it, as a sample with no sections; or NULL
  */
 struct trace_sample {
 	struct pmusample_sample_record record;
@@ -79,11 +98,15 @@ struct trace_sample {
 	uint64_t *addresses;
 	struct trace_walk kstack;
 	struct trace_walk ustack;
+	struct trace_call call;
+	const char *format;
+	bool swapped;
+	const struct trace_sample *waker;
 };
 
 /**
  * struct trace_event - one record, valid until the next
- * @type: &enum pmusample_record_type, never REPEAT and never an unknown one
+ * @type: &enum pmusample_record_type, never REPEAT, WAKING or an unknown one
  * @time: in nanoseconds since the run's start
  * @record: checked, and in this machine's byte order: cast it by its type
  * @sample: for a SAMPLE
@@ -128,8 +151,8 @@ const struct trace_books *trace_reader_books(struct trace_reader *reader);
 /* The share of the input that has been read, from 0 to 1; negative if it is live. */
 double trace_reader_progress(const struct trace_reader *reader);
 
-/* The current sample's frames, as a stack that outlives the sample. */
-const struct trace_stack *trace_reader_stack(struct trace_reader *reader);
+/* A sample's frames, as a stack that outlives the sample. */
+const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, const struct trace_sample *sample);
 /* An address of the kernel or of the current sample's process, such as a branch's. */
 const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address);
 /* A cgroup's path, like "/system.slice", or NULL. It lives as long as the reader. */

@@ -4,6 +4,7 @@
 
 #include "resolve/trailer.h"
 #include "symbols/cgroup.h"
+#include "symbols/notes.h"
 
 static void append(struct numbered *list, void *item)
 {
@@ -121,6 +122,9 @@ bool trailer_load(struct trailer_loader *loader, const struct pmusample_record *
 	case TRAILER_RULE:
 		append(&loader->rules,
 		       pool_copy(&loader->symbols->pool, rule, unwind_rule_size(rule)));
+		break;
+	case TRAILER_NOTE:
+		note_add(loader->symbols, (const char *)(record + 1), second_string((const char *)(record + 1)));
 		break;
 	case TRAILER_CGROUP:
 		cgroup_add(loader->symbols, cgroup->id, (const char *)(cgroup + 1));

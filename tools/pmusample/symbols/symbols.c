@@ -46,7 +46,8 @@ void symbols_free(struct symbols *symbols)
 		&symbols->functions, &symbols->locations, &symbols->unknown, &symbols->strings,
 		&symbols->lines, &symbols->rules, &symbols->stored_rules, &symbols->in_trailer,
 		&symbols->cgroups, &symbols->asked_cgroups, &symbols->hung_devices, &symbols->codes,
-		&symbols->code_ids, &symbols->sources, &symbols->source_frames,
+		&symbols->code_ids, &symbols->sources, &symbols->source_frames, &symbols->notes,
+		&symbols->holders,
 	};
 
 	worker_stop(&symbols->worker);

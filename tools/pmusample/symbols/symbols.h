@@ -104,6 +104,8 @@ struct symbols {
 	struct kallsyms *kallsyms;
 	struct table cgroups, asked_cgroups;
 	bool cgroups_read;
+	struct table notes, holders;
+	bool holders_read;
 	struct worker worker;
 	struct job job;
 	bool caught_up;			/* with the recorder's service */

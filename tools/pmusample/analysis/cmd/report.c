@@ -6,9 +6,11 @@
 #include "analysis/cmd/view.h"
 #include "analysis/output/report.h"
 #include "format/samplers/table.h"
+#include "resolve/tracepoint.h"
 #include "util/suggest.h"
 #include "util/units.h"
 
+#define FIELD_KEY		"field:"
 #define TERMINAL_ROWS		40
 #define TREE_MIN_PERCENT	0.5
 
@@ -19,7 +21,7 @@ enum {
 
 static const struct cmd_option options[] = {
 	{ .group = view_options },
-	{ 's', "sort", "KEYS", "group by function, file, process, thread, cpu, state, ..." },
+	{ 's', "sort", "KEYS", "group by function, file, process, thread, cpu, field:NAME, ..." },
 	{ OPTION_ORDER, "order", "SHARE", "which puts a row first: self or total" },
 	{ 'n', "limit", "N", "at most N rows; 0 for all (40 on a terminal)" },
 	{ OPTION_MIN_PERCENT, "min-percent", "PERCENT", "leave out what has a smaller total" },
@@ -37,6 +39,7 @@ static const struct key {
 	struct column_list columns;
 } keys[] = {
 	{ "function", "symbol", { 2, { COLUMN_FUNCTION, COLUMN_FILE } } },
+	{ "place", NULL, { 3, { COLUMN_GROUP, COLUMN_OWN, COLUMN_WAITS_IN } } },
 	{ "file", "dso", { 1, { COLUMN_FILE } } },
 	{ "line", "srcline", { 3, { COLUMN_SOURCE, COLUMN_LINE, COLUMN_FUNCTION } } },
 	{ "address", "addr", { 3, { COLUMN_ADDRESS, COLUMN_FUNCTION, COLUMN_FILE } } },
@@ -50,6 +53,9 @@ static const struct key {
 	{ "cgroup", NULL, { 1, { COLUMN_CGROUP } } },
 	{ "policy", NULL, { 1, { COLUMN_POLICY } } },
 	{ "tag", NULL, { 1, { COLUMN_TAG } } },
+	{ "syscall", NULL, { 1, { COLUMN_SYSCALL } } },
+	{ "object", NULL, { 1, { COLUMN_OBJECT } } },
+	{ "waker", NULL, { 1, { COLUMN_WAKER } } },
 };
 
 struct report {
@@ -59,6 +65,7 @@ struct report {
 	struct report_style style;
 	bool limit_given, min_percent_given;
 	bool tree, branches, json;
+	bool by_default;	/* each event gets the table that suits it */
 	const char *callers, *callees;
 };
 
@@ -82,6 +89,18 @@ static const struct key *find_key(const char *word)
 	return &keys[cmd_choose("key", word, names, ARRAY_SIZE(names))];
 }
 
+static void add_key(struct column_list *list, const char *word)
+{
+	if (strncasecmp(word, FIELD_KEY, strlen(FIELD_KEY)) != 0) {
+		add_columns(list, &find_key(word)->columns);
+		return;
+	}
+	if (list->field)
+		cmd_usage_error("--sort takes one field");
+	list->field = word + strlen(FIELD_KEY);
+	column_list_add(list, COLUMN_FIELD);
+}
+
 static void parse_option(struct report *report, int key)
 {
 	static const char *const orders[] = {
@@ -91,7 +110,7 @@ static void parse_option(struct report *report, int key)
 	switch (key) {
 	case 's':
 		for (char *list = optarg, *word; (word = list_next(&list));)
-			add_columns(&report->columns, &find_key(word)->columns);
+			add_key(&report->columns, word);
 		break;
 	case OPTION_ORDER:
 		report->order = cmd_choose("order", optarg, orders, ARRAY_SIZE(orders));
@@ -142,6 +161,7 @@ static void apply_defaults(struct report *report)
 		cmd_usage_error("with --branches, --sort takes only keys of samples, like process or cpu");
 	if (report->branches)
 		add_columns(&report->columns, &branch);
+	report->by_default = !report->columns.count && !wants_trees(report) && !report->json && !report->order;
 	if (!report->columns.count)
 		add_columns(&report->columns, &keys[0].columns);
 	if (column_list_find(&report->columns, COLUMN_LINE) >= 0)
@@ -242,13 +262,59 @@ static void print_text(const struct report *report, const struct profile *profil
 	fputs(text->str, stdout);
 }
 
+/* The names of all the fields that the samples have, as the keys of a set. */
+static void note_fields(GHashTable *names, const struct trace_sample *sample)
+{
+	const char *cursor = sample->format;
+	struct trace_field field;
+
+	while (trace_field_next(sample, &cursor, &field))
+		g_hash_table_add(names, (gpointer)g_intern_string(field.name));
+}
+
+static void check_field(GHashTable *names, const char *wanted)
+{
+	g_autofree gpointer *known = g_hash_table_get_keys_as_array(names, NULL);
+	g_autofree char *list = g_strjoinv(", ", (char **)known);
+
+	if (*known && !g_hash_table_contains(names, g_intern_string(wanted)))
+		cmd_fail("no chosen sample has a field '%s' (they have %s)", wanted, list);
+}
+
+/* @waits gets the samples of wall and wait, if it is set. */
+static void read_samples(struct report *report, struct profile *profile, struct profile *waits)
+{
+	g_autoptr(GHashTable) fields = g_hash_table_new(NULL, NULL);
+	const char *format = NULL;
+	struct trace_event event;
+	bool chosen;
+
+	while (view_next(&report->view, &event, &chosen)) {
+		bool is_wait = waits && chosen && trigger_kind(event.sample->trigger->kind)->off_cpu;
+
+		profile_add(is_wait ? waits : profile, &event, chosen);
+		if (chosen && report->columns.field && event.sample->format != format) {
+			format = event.sample->format;
+			note_fields(fields, event.sample);
+		}
+	}
+	check_samplers(profile);
+	if (report->columns.field)
+		check_field(fields, report->columns.field);
+}
+
+static gint by_trigger(gconstpointer left, gconstpointer right)
+{
+	const struct ranking *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return (int)a->trigger->id - (int)b->trigger->id;
+}
+
 static int report_run(int argc, char **argv)
 {
 	struct report report = { .view = VIEW_INIT };
-	struct trace_event event;
-	struct profile *profile;
+	struct profile *profile, *waits;
 	GPtrArray *rankings;
-	bool chosen;
 
 	for (int key; (key = cmd_next_option(argc, argv));)
 		parse_option(&report, key);
@@ -256,10 +322,11 @@ static int report_run(int argc, char **argv)
 	view_open(&report.view, argc, argv);
 	profile = profile_new(report.view.input.reader, &report.columns,
 			      column_list_has_frames(&report.columns));
-	while (view_next(&report.view, &event, &chosen))
-		profile_add(profile, &event, chosen);
-	check_samplers(profile);
+	waits = profile_new(report.view.input.reader, &find_key("place")->columns, true);
+	read_samples(&report, profile, report.by_default ? waits : NULL);
 	rankings = rankings_new(profile, report.order);
+	g_ptr_array_extend_and_steal(rankings, rankings_new(waits, report.order));
+	g_ptr_array_sort(rankings, by_trigger);
 	if (report.json)
 		report_json(stdout, profile, rankings, &report.style);
 	else
@@ -267,6 +334,7 @@ static int report_run(int argc, char **argv)
 	fflush(stdout);
 	g_ptr_array_unref(rankings);
 	profile_free(profile);
+	profile_free(waits);
 	return view_close(&report.view);
 }
 

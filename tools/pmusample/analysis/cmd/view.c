@@ -15,6 +15,11 @@
 
 enum { OPTION_COMM = OPTION_SHARED + 0x80, OPTION_STATE, OPTION_TIME, OPTION_FROM, OPTION_TO };
 
+const struct cmd_option view_time_options[] = {
+	{ OPTION_TIME, "time", "RANGE", "only this part of the run, like 1.5,3 or 200ms, or ,2" },
+	{}
+};
+
 const struct cmd_option view_options[] = {
 	{ .group = input_options },
 	{ 'e', "event", "EVENTS", "only these triggers, by name or id" },
@@ -23,7 +28,7 @@ const struct cmd_option view_options[] = {
 	{ OPTION_COMM, "comm", "NAMES", "only threads or processes with these names" },
 	{ 'C', "cpu", "CPUS", "only these CPUs" },
 	{ OPTION_STATE, "state", "STATES", "only threads that were running, runnable, blocked or idle" },
-	{ OPTION_TIME, "time", "RANGE", "only this part of the run, like 1.5,3 or 200ms, or ,2" },
+	{ .group = view_time_options },
 	{ OPTION_FROM, "from-mark", "VALUE", "only what follows a mark with this value" },
 	{ OPTION_TO, "to-mark", "VALUE", "only what comes before a mark with this value" },
 	{}

@@ -34,6 +34,8 @@ struct view {
 
 /* A group for a verb's table, which includes input_options. */
 extern const struct cmd_option view_options[];
+/* Only its --time. */
+extern const struct cmd_option view_time_options[];
 
 void view_option(struct view *view, int key);
 /* The current option's argument, as in "0.5" or "2%". */

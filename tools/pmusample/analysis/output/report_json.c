@@ -92,6 +92,8 @@ static void print_row(FILE *out, const struct ranking *ranking, const struct ran
 	number(out, "self", row->self);
 	number(out, "total", row->total);
 	print_activities(out, ranking, row->activities);
+	if (row->threads)
+		number(out, "threads", g_hash_table_size(row->threads));
 	if (ranking->totals.predictions)
 		number(out, "mispredicted", row->mispredicted);
 	if (ranking->totals.counters)

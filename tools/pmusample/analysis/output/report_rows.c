@@ -97,6 +97,12 @@ static char *samples_text(const struct ranking *ranking, const struct ranking_ro
 	return g_strdup(format_count(row->samples).text);
 }
 
+static char *threads_text(const struct ranking *ranking, const struct ranking_row *row,
+			  unsigned int index)
+{
+	return g_strdup(format_count(g_hash_table_size(row->threads)).text);
+}
+
 static char *time_text(const struct ranking *ranking, const struct ranking_row *row,
 		       unsigned int index)
 {
@@ -134,10 +140,11 @@ static void add_all_figures(struct grid *grid)
 	const struct profile *profile = ranking->profile;
 	const struct trace_config *config = trace_reader_config(profile->reader);
 	bool branches = column_list_find(&profile->columns, COLUMN_FROM) >= 0;
+	bool by_frame = column_list_has_frames(&profile->columns);
 	const struct trigger_kind *kind = trigger_kind(ranking->trigger->kind);
 
-	add_figures(grid, profile->stacks ? "Self" : "Share", self_text, 0);
-	if (profile->stacks)
+	add_figures(grid, by_frame ? "Self" : "Share", self_text, 0);
+	if (by_frame)
 		add_figures(grid, "Total", total_text, 0);
 	for (unsigned int i = 0; kind->passes && i < ACTIVITIES; i++)
 		if (profile_shows_activity(ranking->trigger, &ranking->totals, i))
@@ -152,6 +159,8 @@ static void add_all_figures(struct grid *grid)
 			add_figures(grid, config->counters[i].name, counter_text, i);
 	if (!isnan(ranking_row_ipc(ranking, ranking->all)))
 		add_figures(grid, "IPC", ipc_text, 0);
+	if (column_list_find(&profile->columns, COLUMN_GROUP) >= 0)
+		add_figures(grid, "Threads", threads_text, 0);
 }
 
 static void add_cells(struct grid *grid, unsigned int place)
@@ -162,7 +171,7 @@ static void add_cells(struct grid *grid, unsigned int place)
 	/* Beside a function, a file's base name is enough. */
 	bool brief = id == COLUMN_FROM_FILE ||
 		     (id == COLUMN_FILE && column_list_find(&profile->columns, COLUMN_FUNCTION) >= 0);
-	GPtrArray *texts = new_column(column->heading);
+	GPtrArray *texts = new_column(column->heading ?: profile->columns.field);
 	bool shown = !column->optional;
 
 	for (unsigned int i = 0; i < grid->rows->len; i++) {

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "analysis/profile/columns.h"
+#include "analysis/profile/place.h"
+#include "resolve/tracepoint.h"
 
 /* A cell of zeros means unknown, so a known number gets a dummy object: it may be 0. */
 static struct cell known(uint64_t number)
@@ -150,8 +152,77 @@ static struct cell tag_cell(const struct trace_sample *sample)
 	return known(sample->action->tag);
 }
 
+static struct cell group_cell(const struct trace_sample *sample)
+{
+	return (struct cell){ thread_stem(sample->comm) };
+}
+
+static struct cell own_cell(const struct trace_sample *sample)
+{
+	struct place place = place_of(sample);
+
+	return (struct cell){ place.own, (uintptr_t)place.context };
+}
+
+static char *own_text(struct cell cell, struct trace_reader *reader)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return cell.object ? place_text(&(struct place){ cell.object, (const void *)(uintptr_t)cell.number }) : g_strdup("-");
+}
+
+static struct cell waits_in_cell(const struct trace_sample *sample)
+{
+	return (struct cell){ sample->record.state > PMUSAMPLE_THREAD_RUNNABLE ? g_intern_string(place_of(sample).called) : "-" };
+}
+
+static struct cell syscall_cell(const struct trace_sample *sample)
+{
+	const struct pmusample_syscall_section *call = sample->sections.syscall;
+
+	return (struct cell){ call && !call->section.valid ? "-" : sample->call.name };
+}
+
+static struct cell object_cell(const struct trace_sample *sample)
+{
+	return (struct cell){ sample->call.object ?: "-" };
+}
+
+static struct cell waker_cell(const struct trace_sample *sample)
+{
+	const struct pmusample_waker_section *waker = sample->sections.waker;
+
+	if (!waker || !(waker->section.valid & PMUSAMPLE_WAKER_HAS_TIME))
+		return (struct cell){};
+	return (struct cell){ waker->tid ? g_intern_string(strndupa(waker->comm, sizeof(waker->comm))) : "[interrupt]" };
+}
+
+static void append_field(GString *text, const struct trace_field *field)
+{
+	if (field->kind == FIELD_TEXT)
+		g_string_append_len(text, (const char *)field->data, field->size);
+	for (unsigned int i = 0; field->kind != FIELD_TEXT && i < field->size / field->width; i++)
+		g_string_append_printf(text, field->kind == FIELD_POINTER ? "%s0x%" PRIx64 :
+				       field->kind == FIELD_SIGNED ? "%s%" PRId64 : "%s%" PRIu64, i ? " " : "",
+				       trace_field_number(field, i));
+}
+
+struct cell field_cell(const struct trace_sample *sample, const char *name)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	const char *cursor = sample->format;
+	struct trace_field field;
+
+	while (trace_field_next(sample, &cursor, &field)) {
+		if (field.data && !strcmp(field.name, name)) {
+			append_field(text, &field);
+			return (struct cell){ g_intern_string(text->str) };
+		}
+	}
+	return (struct cell){};
+}
+
 /* One end of a branch: the cell holds its frame. */
-static char *place_text(struct cell cell, struct trace_reader *reader)
+static char *branch_end_text(struct cell cell, struct trace_reader *reader)
 {
 	const struct trace_frame *frame = cell.object;
 	char *label, *text;
@@ -191,9 +262,19 @@ const struct column columns[COLUMNS] = {
 	[COLUMN_POLICY] = { "policy", "Policy", .sampler = PMUSAMPLE_SECTION_SCHED,
 			    .of_sample = policy_cell, .text = policy_text },
 	[COLUMN_TAG] = { "tag", "Tag", .of_sample = tag_cell, .text = hex_text },
+	[COLUMN_GROUP] = { "group", "Thread", .of_sample = group_cell, .text = string_text },
+	[COLUMN_OWN] = { "place", "Function", .of_sample = own_cell, .text = own_text },
+	[COLUMN_WAITS_IN] = { "waits_in", "Waits in", .of_sample = waits_in_cell, .text = string_text },
+	[COLUMN_SYSCALL] = { "syscall", "Call", .sampler = PMUSAMPLE_SECTION_SYSCALL, .of_sample = syscall_cell,
+			     .text = string_text },
+	[COLUMN_OBJECT] = { "object", "Object", .sampler = PMUSAMPLE_SECTION_SYSCALL, .of_sample = object_cell,
+			    .text = string_text },
+	[COLUMN_WAKER] = { "waker", "Waker", .sampler = PMUSAMPLE_SECTION_WAKER, .of_sample = waker_cell,
+			   .text = string_text },
+	[COLUMN_FIELD] = { "field", NULL, .sampler = PMUSAMPLE_SECTION_FIELDS, .text = string_text },
 	[COLUMN_FROM] = { "from", "From", .sampler = PMUSAMPLE_SECTION_BRANCHES,
-			  .text = place_text },
-	[COLUMN_TO] = { "to", "To", .text = place_text },
+			  .text = branch_end_text },
+	[COLUMN_TO] = { "to", "To", .text = branch_end_text },
 	[COLUMN_FROM_FILE] = { "file", "File", .text = file_text },
 };
 

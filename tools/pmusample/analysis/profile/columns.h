@@ -12,6 +12,7 @@ enum column_id {
 	COLUMN_PID, COLUMN_NS_PID, COLUMN_PROCESS, COLUMN_TID, COLUMN_COMM,
 	COLUMN_CPU, COLUMN_TRIGGER, COLUMN_STATE, COLUMN_MODE,
 	COLUMN_CGROUP, COLUMN_POLICY, COLUMN_TAG,
+	COLUMN_GROUP, COLUMN_OWN, COLUMN_WAITS_IN, COLUMN_SYSCALL, COLUMN_OBJECT, COLUMN_WAKER, COLUMN_FIELD,
 	COLUMN_FROM, COLUMN_TO, COLUMN_FROM_FILE,
 	COLUMNS
 };
@@ -29,7 +30,7 @@ struct cell {
  * @numeric: its text is a decimal number
  * @optional: text leaves it out where no row has a value
  * @sampler: the one that it needs, or 0
- * @of_sample: NULL for a column of frames or of branches
+ * @of_sample: NULL for a column of frames or of branches, and for a tracepoint's field
  * @of_frame: NULL for the others
  * @text: raw bytes, to be freed; NULL if unknown
  */
@@ -49,9 +50,12 @@ extern const struct column columns[COLUMNS];
 /* The CPU where its thread last ran. For wall that is not the CPU that recorded the sample. */
 unsigned int sample_cpu(const struct trace_sample *sample);
 
+struct cell field_cell(const struct trace_sample *sample, const char *name);
+
 struct column_list {
 	unsigned int count;
 	enum column_id ids[COLUMNS];
+	const char *field;	/* the name of COLUMN_FIELD's */
 };
 
 /* The place of @id in @list, or -1. */

@@ -44,6 +44,7 @@ static void entry_free(gpointer data)
 	struct profile_entry *entry = data;
 
 	g_free(entry->counters);
+	g_clear_pointer(&entry->threads, g_hash_table_unref);
 	g_free(entry);
 }
 
@@ -91,7 +92,7 @@ static void aim_probe(struct profile *profile, const struct trace_sample *sample
 {
 	struct profile_entry *probe = profile->probe;
 
-	probe->stack = profile->stacks ? trace_reader_stack(profile->reader) : NULL;
+	probe->stack = profile->stacks ? trace_reader_stack_of(profile->reader, sample) : NULL;
 	probe->rootless = profile->stacks && sample->ustack.end &&
 			  sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED;
 	probe->trigger = sample->record.trigger;
@@ -102,6 +103,8 @@ static void aim_probe(struct profile *profile, const struct trace_sample *sample
 
 		if (column->of_sample)
 			probe->cells[i] = column->of_sample(sample);
+		else if (column == &columns[COLUMN_FIELD])
+			probe->cells[i] = field_cell(sample, profile->columns.field);
 	}
 }
 
@@ -173,6 +176,10 @@ static void add_sample(struct profile *profile, const struct trace_sample *sampl
 		return;
 	}
 	entry = count_probe(profile, weight);
+	if (column_list_find(&profile->columns, COLUMN_GROUP) >= 0) {
+		entry->threads = entry->threads ?: g_hash_table_new(NULL, NULL);
+		g_hash_table_add(entry->threads, (gpointer)sample->thread);
+	}
 	if (counters) {
 		add_gains(entry, gains, g_bit_storage(counters));
 		totals->counters |= counters;

@@ -27,6 +27,7 @@ struct profile_entry {
 	uint64_t samples, weight;
 	uint64_t mispredicted;
 	uint64_t *counters;			/* NULL if the samples have none */
+	GHashTable *threads;			/* the set of them, with COLUMN_GROUP */
 	const struct trace_stack *stack;	/* NULL in a profile without stacks */
 	uint8_t trigger;
 	uint8_t activity;

@@ -71,6 +71,17 @@ static void count_total(struct ranking_row *row, const struct profile_entry *ent
 	row->activities[entry->activity] += entry->weight;
 }
 
+static void add_thread(gpointer thread, gpointer unused, gpointer threads)
+{
+	g_hash_table_add(threads, thread);
+}
+
+static void row_free(gpointer data)
+{
+	g_clear_pointer(&((struct ranking_row *)data)->threads, g_hash_table_unref);
+	g_free(data);
+}
+
 static void add_entry(struct builder *builder, const struct profile_entry *entry)
 {
 	const struct trace_stack *stack = entry->stack;
@@ -79,6 +90,10 @@ static void add_entry(struct builder *builder, const struct profile_entry *entry
 	count_self(builder->ranking->all, entry);
 	count_self(leaf, entry);
 	count_total(leaf, entry);
+	if (entry->threads) {
+		leaf->threads = leaf->threads ?: g_hash_table_new(NULL, NULL);
+		g_hash_table_foreach(entry->threads, add_thread, leaf->threads);
+	}
 	for (unsigned int i = 1; stack && i < stack->count; i++)
 		count_total(find_row(builder, entry, stack->frames[i]), entry);
 }
@@ -143,7 +158,7 @@ static struct ranking *ranking_for(GPtrArray *rankings, const struct profile *pr
 	ranking->profile = profile;
 	ranking->trigger = trigger;
 	ranking->all = g_new0(struct ranking_row, 1);
-	ranking->rows = g_ptr_array_new_with_free_func(g_free);
+	ranking->rows = g_ptr_array_new_with_free_func(row_free);
 	g_ptr_array_add(rankings, ranking);
 	return ranking;
 }

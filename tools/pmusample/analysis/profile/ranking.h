@@ -16,6 +16,7 @@ struct ranking_row {
 	uint64_t activities[ACTIVITIES];		/* the parts of @total */
 	uint64_t mispredicted;
 	uint64_t counters[PMUSAMPLE_MAX_COUNTERS];	/* self */
+	GHashTable *threads;				/* as in its entries */
 	const struct profile_entry *last_counted;
 	unsigned int number;				/* in order of first appearance */
 	unsigned int cell_count;

@@ -28,6 +28,9 @@
 	ROW(BRANCHES,		branches,		branches)	\
 	ROW(REGS,		regs,			regs)		\
 	ROW(STACKCOPY,		stackcopy,		stackcopy)	\
+	ROW(WAKER,		waker,			waker)		\
+	ROW(SYSCALL,		syscall,		syscall)	\
+	ROW(FIELDS,		fields,			fields)		\
 	ROW(OBSERVED,		observed,		observed)	\
 	ROW(INTERPRETED,	interpreted,		interpreted)
 

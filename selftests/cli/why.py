@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""why names a known culprit first, beside decoys that wait for longer."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from blaming import chains_of, comms, explain, functions, stage
+from clitest import contains, defer, equal, main, needs, pmusample, run, test, workload, write
+from naming import TRACE
+
+
+def check(scene, cause, victim_in, culprit_in, between=(), threads=1, prefix=()):
+    program = stage(scene, *prefix)
+    first = chains_of("-p", program.pid)[0]
+    equal((comms(first), first["cause"], first["threads"], first["deadlock"]),
+          (["victim", *between, "culprit"], cause, threads, False))
+    equal(first["links"][0]["pid"], program.pid)
+    assert victim_in in functions(first["links"][0]), first
+    assert culprit_in in functions(first["links"][-1]), first
+    return first
+
+
+@test
+def a_mutex():
+    first = check("mutex", "sleep", "handle_request", "flush_log", threads=3)
+    text = pmusample("why", "-i", TRACE, "-p", first["links"][0]["pid"]).stdout
+    assert re.search(r'\n3 threads "victim" lost [\d.]+ s in handle_request > \w*pthread_mutex_lock\n'
+                     rf'  behind "culprit" \(tid {first["links"][1]["tid"]}\), which held them up '
+                     r"in slow_sleep > usleep\n    sleeping by its own choice\n", text), text
+    equal(comms(explain("-i", TRACE)["chains"][0]), ["victim", "culprit"])
+
+
+@test
+def a_condition_variable():
+    check("condition", "running", "consume", "slow_work")
+
+
+@test
+def threads_that_are_all_woken_at_once_are_no_pool():
+    check("broadcast", "sleep", "consume", "announce", threads=3)
+
+
+@test
+def a_pipe():
+    first = check("pipe", "running", "read_answer", "slow_work")
+    assert first["links"][0]["waits_on"].startswith("pipe:[")
+
+
+@test
+def a_unix_socket():
+    check("unix", "running", "read_answer", "slow_work")
+
+
+@test
+def a_tcp_connection():
+    check("tcp", "running", "read_answer", "slow_work")
+
+
+@test
+def a_files_lock():
+    first = check("flock", "sleep", "want_file", "hold_file")
+    equal(first["links"][0]["waits_on"], os.path.abspath("lock"))
+
+
+@test
+def a_child():
+    check("child", "running", "run_child", "slow_work")
+
+
+@test
+def several_hops():
+    check("hops", "running", "handle_request", "slow_work", ["middle"], 3)
+
+
+@test
+def a_hang_that_began_earlier_and_never_ends():
+    check("hang", "sleep", "handle_request", "sleep_for_ever", ["middle", "server"], 3)
+
+
+@test
+def a_deadlock_in_a_container():
+    stage("deadlock", "unshare", "--pid", "--kill-child")
+    first, = [chain for chain in chains_of("-a") if chain["deadlock"]]
+    equal({link["comm"]: functions(link)[functions(link).index("begin") - 1]
+           for link in first["links"]}, {"left": "left_then_right", "right": "right_then_left"})
+    text = pmusample("why", "-i", TRACE).stdout
+    assert re.match(r".*\n\nDeadlock: 2 threads", text), text
+
+
+@test
+def an_owner_that_is_gone_is_not_guessed():
+    first = chains_of("-p", stage("abandoned").pid)[0]
+    equal((comms(first), first["cause"]), (["victim"], "unknown"))
+    contains(pmusample("why", "-i", TRACE).stdout, "cause unknown")
+
+
+@test
+def starvation_names_who_had_the_cpu():
+    first = check("starved", "cpu", "be_nice", "hog")
+    equal([link["state"] for link in first["links"]], ["runnable", "running"])
+
+
+def make_cgroup(controller):
+    write("/sys/fs/cgroup/cgroup.subtree_control", f"+{controller}")
+    os.mkdir("/sys/fs/cgroup/why")
+    defer(run, "sh", "-c", "until rmdir /sys/fs/cgroup/why; do sleep 0.1; done")
+    return "sh", "-c", 'echo $$ >/sys/fs/cgroup/why/cgroup.procs; exec "$@"', "sh"
+
+
+@test
+def a_throttled_cgroup():
+    stage("busy", *make_cgroup("cpu"))
+    write("/sys/fs/cgroup/why/cpu.max", "20000 100000")
+    first = chains_of("-G", "/why")[0]
+    equal((comms(first), first["cause"], first["links"][0]["cgroup"]),
+          (["victim"], "throttled", "/why"))
+
+
+@test
+def a_slow_disk():
+    needs("loop-module")
+    run("modprobe", "loop")
+    Path("disk").write_bytes(bytes(1 << 20))
+    device = run("losetup", "--find", "--show", "disk").stdout.strip()
+    defer(run, "losetup", "-d", device)
+    enter, number = make_cgroup("io"), os.stat(device).st_rdev
+    write("/sys/fs/cgroup/why/io.max", f"{os.major(number)}:{os.minor(number)} wbps={4 << 20}")
+    first = check("disk", "disk", "handle_request", "sync_file", threads=3,
+                  prefix=(*enter, "env", f"DISK={device}"))
+    equal(first["links"][1]["waits_on"], device)
+
+
+@test
+def idle_is_not_stuck():
+    program = stage("idle")
+    equal([chain for chain in chains_of("-p", program.pid) if chain["cause"] != "cpu"], [])
+    equal(comms(explain("-i", TRACE, "-p", program.pid)["others"][0]), ["unused"])
+
+
+@test
+def a_command_and_its_python_frames():
+    write("app.py", "import threading, time\nlock = threading.Lock()\n"
+          "def slow():\n with lock: time.sleep(1.5)\n"
+          "def waits():\n with lock: pass\n"
+          "threading.Thread(target=slow).start(); time.sleep(0.1); waits(); print('out')")
+    first = next(chain for chain in explain("--", sys.executable, "-S", "app.py")["chains"]
+                 if chain["cause"] != "cpu")
+    assert "waits" in functions(first["links"][0]) and "slow" in functions(first["links"][1]), first
+
+
+@test
+def the_wall_report_leads_with_the_programs_own_functions():
+    pmusample("record", "-e", "wall", "-F", 20, "-d", 1.5, "-p", stage("mutex").pid)
+    text = pmusample("report").stdout
+    rows = [row.split()[-4:] for row in text.partition("Waits in\n")[2].splitlines()]
+    equal(sorted(rows[:2]), [["8", name, "take", "pthread_cond_wait"] for name in ("pool", "unused")])
+    equal(rows[2], ["3", "victim", "handle_request", "pthread_mutex_lock"])
+
+
+@test
+def bad_input_is_refused_by_its_cause():
+    contains(pmusample("why", "-p", 4000000, status=1).stderr, "no such process: 4000000")
+    contains(pmusample("why", "-G", "none", status=1).stderr, "no such cgroup")
+    pmusample("record", "-e", "cpu-clock", workload("stuck"), status=2)
+    contains(pmusample("why", "-i", TRACE, status=1).stderr, "the trace has no waits")
+
+
+main()

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/cmd/view.h"
+#include "analysis/output/why.h"
+#include "cmd/capture.h"
+#include "cmd/plan_options.h"
+#include "symbols/peers.h"
+#include "util/io.h"
+
+#define EVENTS		"wall/freq=49/,wait/period=1ms/"
+#define RING_SIZE	(4 << 20)
+#define DURATION	(3 * NSEC_PER_SEC)
+#define SHOWN		4
+#define WARM_UP		(10 * NSEC_PER_SEC)
+
+enum { OPTION_JSON = OPTION_LONG };
+
+static const struct cmd_option options[] = {
+	{ 'p', "pid", "PIDS", "start from the threads of these processes" },
+	{ 'G', "cgroup", "CGROUP", "start from those of this cgroup" },
+	{ 'a', "all-cpus", NULL, "start from every thread, as with no other choice" },
+	{ 'd', "duration", "SECONDS", "record for this long (3, or until the command ends)" },
+	{ 'o', "output", "FILE", "keep the recording" },
+	{ 'i', "input", "FILE", "explain a trace, or several, and record nothing" },
+	{ .group = view_time_options },
+	{ .group = input_symbol_options },
+	{ 'n', "limit", "N", "at most N chains; 0 for all (4, or with --json all)" },
+	{ OPTION_JSON, "json", NULL, "write JSON" },
+	{}
+};
+
+struct why {
+	struct view view;
+	struct capture capture;
+	struct plan choice;	/* only its filter counts */
+	int limit;
+	bool json;
+};
+
+static void parse_option(struct why *why, int key)
+{
+	if (key == OPTION_JSON)
+		why->json = true;
+	else if (key == 'n')
+		why->limit = (int)cmd_count_argument(0, INT_MAX);
+	else if (key == 'p' || key == 'G' || key == 'a')
+		plan_option(&why->choice, key);
+	else if (key == 'd' || key == 'o')
+		capture_option(&why->capture, key);
+	else
+		view_option(&why->view, key);
+}
+
+/* The module is given no filter, so it does not check this. */
+static void check_choice(const struct action *choice)
+{
+	g_autofree char *folder = g_strconcat("/sys/fs/cgroup", choice->cgroup, NULL);
+
+	for (unsigned int i = 0; i < choice->id_count; i++)
+		if (kill((pid_t)choice->ids[i], 0) && errno == ESRCH)
+			cmd_fail("no such process: %u", choice->ids[i]);
+	if (choice->cgroup[0] && !access("/sys/fs/cgroup/cgroup.controllers", F_OK) && access(folder, F_OK))
+		cmd_fail("no such cgroup (v2): %s", choice->cgroup);
+}
+
+/* Returns the trace's path, to be freed. */
+static char *open_output(struct sink *sink)
+{
+	int fd;
+
+	if (sink->path && sink_is_stdout(sink))
+		cmd_usage_error("standard output is for the answer: give -o a file");
+	if (sink->path) {
+		cmd_check(sink_open(sink));
+		return NULL;
+	}
+	fd = cmd_check(open_scratch_file());
+	sink->path = "the recording";
+	cmd_check(outfile_open_fd(&sink->file, cmd_check(fcntl(fd, F_DUPFD_CLOEXEC, 0)), sink->path));
+	return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+/* A culprit can be anywhere, so this records the whole machine. Returns the trace's path, to be freed. */
+static char *record(struct why *why, char **command)
+{
+	static struct plan plan = { .all_cpus = true, .run.ring_size = RING_SIZE };
+	struct capture *capture = &why->capture;
+	struct capture_result result;
+	char *path;
+
+	check_choice(&why->choice.action);
+	capture->owner = true;
+	capture->program = *command;
+	capture->watch.duration = capture->watch.duration ?: *command ? 0 : DURATION;
+	cmd_capture_prepare(capture);
+	cmd_check(plan_add_events(&plan, EVENTS, cmd_warn));
+	cmd_check(watch_prepare(&capture->watch, command, &why->choice, why->json));
+	cmd_check(control_open(&capture->control, NULL, CONTROL_PRIVATE));
+	path = open_output(&capture->sink);
+	cmd_check(plan_start(&plan, &capture->control, cmd_warn));
+	capture_go_live(capture);
+	cmd_check(capture_warm_up(capture, true, WARM_UP));
+	/* If its ring is full, the recorder's own start is explained too. */
+	control_mark(&capture->control, HISTORY_BEGINS);
+	cmd_watch_begin(&capture->watch);
+	cmd_check(capture_copy(capture, WATCH_NEVER));
+	cmd_check(capture_finish(capture, &result));
+	session_books_free(&result.run);
+	return path ?: g_strdup(capture->sink.file.path);
+}
+
+static void explain(struct why *why, const struct origin *origin)
+{
+	struct history *history = history_new(why->view.input.reader);
+	unsigned int limit = why->limit >= 0 ? (unsigned int)why->limit : why->json ? 0 : SHOWN;
+	struct trace_event event;
+	struct chains chains;
+	bool chosen;
+
+	while (view_next(&why->view, &event, &chosen))
+		history_add(history, &event, chosen);
+	if (!history->wall && !history->wait)
+		cmd_fail("the trace has no waits (record it with 'pmusample why -o FILE', or with -a -e wall,wait)");
+	if (!history->wall || !history->wait)
+		cmd_note("the trace lacks the event %s", history->wall ? "wait, so no waker is known" :
+			 "wall, so it shows no wait that never ends, and no thread that was preempted");
+	for (unsigned int i = 0; !origin->in_namespace && i < origin->count; i++)
+		if (!history_life(history, origin->pids[i]) && !history_family(history, origin->pids[i]))
+			cmd_fail("the trace has no process %u", origin->pids[i]);
+	history->begin = MAX(history->begin, why->view.selection.start);
+	chains = chains_find(history, origin);
+	(why->json ? why_json : why_text)(stdout, history, &chains, limit);
+	fflush(stdout);
+	chains_free(&chains);
+	history_free(history);
+}
+
+static int why_run(int argc, char **argv)
+{
+	static struct why why = { .view = VIEW_INIT, .limit = -1 };
+	const struct action *choice = &why.choice.action;
+	g_autofree char *path = NULL;
+	bool live, chosen;
+	int status;
+
+	cmd_foresee_command(argc, argv);
+	for (int key; (key = cmd_next_option(argc, argv));)
+		parse_option(&why, key);
+	live = !why.view.input.path;
+	chosen = choice->filter;
+	if (!live && (why.capture.watch.duration || why.capture.sink.path))
+		cmd_usage_error("-i records nothing: give it without -d and -o");
+	if (live) {
+		why.view.input.path = path = record(&why, argv + optind);
+		optind = argc;
+	} else {
+		cmd_failure_status = EXIT_FAILURE;
+	}
+	view_open(&why.view, argc, argv);
+	explain(&why, &(struct origin){ choice->ids, choice->id_count, live && !in_first_pid_namespace(), !chosen,
+					choice->cgroup[0] ? choice->cgroup : NULL });
+	status = view_close(&why.view);
+	return live ? cmd_watch_finish(&why.capture.watch, status) : status;
+}
+
+const struct verb why_verb = {
+	.name = "why",
+	.summary = "explain what threads wait for, and who is to blame",
+	.operands = "[[--] COMMAND...]",
+	.options = options,
+	.takes_command = true,
+	.run = why_run,
+};

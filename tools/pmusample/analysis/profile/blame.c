@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A wait is passed on to whatever its waker was doing at that moment. For a lock that is not
+ * the waiter's own waker, who may have been in the same queue, but whoever next released the lock.
+ * A wait that never ends has no waker: there the owner of what it waits on shows the way.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/profile/blame.h"
+#include "analysis/profile/columns.h"
+
+/* A lock's waiter may wake on a timer, look around and wait again, so many times and this soon. */
+#define MAX_RETRIES	64
+#define RETRY_GAP	(50 * (int64_t)NSEC_PER_MSEC)
+
+/* A private futex's address means something only with its process. */
+struct lock {
+	struct cell key;
+	GArray *releases;	/* of struct stay: the waits that tasks have ended, with @end at their wake-up */
+};
+
+struct blame {
+	const struct history *history;
+	GHashTable *locks;
+	GHashTable *sole;	/* by the pose that waits: its culprit's final pose, or NULL */
+};
+
+/* Where a thread is at one moment. */
+struct step {
+	const struct life *life;
+	const struct stay *stay;	/* NULL if nothing was sampled then */
+	bool is_wait;
+	struct link link;
+};
+
+static guint lock_hash(gconstpointer key)
+{
+	return cells_hash(key, 1);
+}
+
+static gboolean lock_equal(gconstpointer left, gconstpointer right)
+{
+	return cells_equal(left, right, 1);
+}
+
+static void lock_free(gpointer data)
+{
+	g_array_unref(((struct lock *)data)->releases);
+	g_free(data);
+}
+
+/* Its object is NULL if threads do not share it: a lock that is built on each waiter's own socket, say. */
+static struct cell lock_key(const struct pose *pose)
+{
+	const char *object = pose->doing == DOING_LOCK ? pose->key.object : NULL;
+
+	if (object && g_str_has_prefix(object, "futex:"))
+		return (struct cell){ object, pose->key.pid };
+	return (struct cell){ object && *object == '/' && !g_strcmp0(pose->key.call, "flock") ? object : NULL };
+}
+
+static bool by_task(const struct stay *wait)
+{
+	return wait->waker && wait->waker->key.tid;
+}
+
+static gint earlier_first(gconstpointer left, gconstpointer right)
+{
+	const struct stay *a = left, *b = right;
+
+	return (a->end > b->end) - (a->end < b->end);
+}
+
+static void note_releases(gpointer tid, gpointer data, gpointer context)
+{
+	const struct life *life = data;
+	struct blame *blame = context;
+
+	for (unsigned int i = 0; i < life->waits->len; i++) {
+		struct stay wait = g_array_index(life->waits, struct stay, i);
+		struct cell key = lock_key(wait.pose);
+		struct lock *lock;
+
+		if (!key.object || !by_task(&wait))
+			continue;
+		lock = g_hash_table_lookup(blame->locks, &key);
+		if (!lock) {
+			lock = g_memdup2(&(struct lock){ key, g_array_new(FALSE, FALSE, sizeof(wait)) }, sizeof(*lock));
+			g_hash_table_add(blame->locks, lock);
+		}
+		wait.end = wait.woken;
+		g_array_append_val(lock->releases, wait);
+	}
+}
+
+static void sort_releases(gpointer key, gpointer lock, gpointer unused)
+{
+	g_array_sort(((struct lock *)lock)->releases, earlier_first);
+}
+
+struct blame *blame_new(const struct history *history)
+{
+	struct blame *blame = g_new0(struct blame, 1);
+
+	blame->history = history;
+	blame->locks = g_hash_table_new_full(lock_hash, lock_equal, lock_free, NULL);
+	blame->sole = g_hash_table_new(NULL, NULL);
+	g_hash_table_foreach(history->lives, note_releases, blame);
+	g_hash_table_foreach(blame->locks, sort_releases, NULL);
+	return blame;
+}
+
+void blame_free(struct blame *blame)
+{
+	g_hash_table_unref(blame->locks);
+	g_hash_table_unref(blame->sole);
+	g_free(blame);
+}
+
+static struct step step_in(const struct life *life, const struct stay *stay, bool is_wait, int64_t time)
+{
+	return (struct step){ life, stay, is_wait, {
+		stay->pose, is_wait && time >= stay->woken ? DOING_QUEUE : stay->pose->doing, .ended = is_wait,
+		.woken = is_wait ? stay->woken : 0 } };
+}
+
+/* @hint is a pose of the thread's from about then, or NULL. False if nothing is known. */
+static bool locate(const struct history *history, const struct life *life, int64_t time, const struct pose *hint,
+		   struct step *step)
+{
+	const struct stay *wait = stay_after(life->waits, time), *look = stay_after(life->looks, time);
+	int64_t near = (int64_t)history->wall_period;
+
+	if (wait && wait->start <= time) {
+		*step = step_in(life, wait, true, time);
+		return true;
+	}
+	look = look ?: history_final_look(history, life);
+	/* A look that comes after the next wait is not about this moment. */
+	if (look && look->start <= time + near && (!wait || look->start < wait->start || look->pose->doing == DOING_RUN) &&
+	    (look->weight || look->pose->doing != DOING_QUEUE)) {
+		*step = step_in(life, look, false, time);
+		return true;
+	}
+	*step = (struct step){ life, .link = { hint, DOING_RUN } };
+	return hint && history->has_waits && time >= life->born;
+}
+
+struct tally {
+	unsigned int threads, busy;
+	const struct pose *any, *last_busy;
+};
+
+static void tally_family(const struct history *history, const struct family *family, struct tally *tally)
+{
+	for (unsigned int i = 0; family && i < family->lives->len; i++) {
+		const struct stay *look = history_final_look(history, family->lives->pdata[i]);
+
+		if (!look)
+			continue;
+		tally->threads++;
+		tally->any = look->pose;
+		if (look->pose->doing != DOING_INPUT && look->pose->doing != DOING_CHILD) {
+			tally->busy++;
+			tally->last_busy = look->pose;
+		}
+	}
+}
+
+/* Of the processes that could end a wait, their only thread, or their only busy one; or NULL. */
+static const struct pose *sole_thread(struct blame *blame, const struct pose *pose, bool *by_process)
+{
+	const struct history *history = blame->history;
+	const struct family *own = history_family(history, pose->key.pid);
+	struct tally tally = {};
+	gpointer found;
+	char *end;
+
+	if (!g_hash_table_lookup_extended(blame->sole, pose, NULL, &found)) {
+		for (const char *at = pose->key.holders; at && *at; at = end + !!*end) {
+			uint32_t pid = strtoul(at, &end, 10);
+
+			if (pid != pose->key.pid)
+				tally_family(history, history_family(history, pid), &tally);
+		}
+		for (unsigned int i = 0; own && pose->doing == DOING_CHILD && i < own->children->len; i++)
+			tally_family(history, own->children->pdata[i], &tally);
+		found = (gpointer)(tally.threads == 1 ? tally.any : tally.busy == 1 ? tally.last_busy : NULL);
+		g_hash_table_insert(blame->sole, (gpointer)pose, found);
+	}
+	own = found ? history_family(history, ((const struct pose *)found)->key.pid) : NULL;
+	*by_process = own && own->lives->len > 1;
+	return found;
+}
+
+/* The wait that a task has ended, of a series that timers have split; or NULL. */
+static const struct stay *last_retry(const struct step *step)
+{
+	const struct stay *wait = step->stay, *end = &g_array_index(step->life->waits, struct stay, step->life->waits->len);
+
+	for (int i = 0; i < MAX_RETRIES && !by_task(wait); i++, wait++)
+		if (wait + 1 == end || wait[1].pose->doing != DOING_LOCK || wait[1].start - wait->end > RETRY_GAP ||
+		    wait[1].pose->place.own != wait->pose->place.own)
+			return NULL;
+	return by_task(wait) ? wait : NULL;
+}
+
+/* The thread that a blocked one waits for, or 0. */
+static uint32_t find_next(struct blame *blame, const struct step *step, int64_t time, const struct pose **hint,
+			  bool *by_process)
+{
+	const struct pose *pose = step->link.pose;
+	const struct cell key = lock_key(pose);
+	const struct lock *lock = key.object ? g_hash_table_lookup(blame->locks, &key) : NULL;
+	const struct stay *wait = lock ? stay_after(lock->releases, time) : NULL;
+
+	*hint = NULL;
+	*by_process = false;
+	if (pose->doing == DOING_DISK || pose->doing == DOING_SLEEP || pose->doing == DOING_STOPPED)
+		return 0;
+	if (!step->is_wait && pose->key.owner)
+		return pose->key.owner;
+	if (wait && wait->waker->key.tid == pose->key.tid)
+		wait = NULL;
+	if (!wait && step->is_wait)
+		wait = pose->doing == DOING_LOCK ? last_retry(step) : by_task(step->stay) ? step->stay : NULL;
+	if (wait)
+		*hint = wait->waker;
+	else if (step->stay == history_final_look(blame->history, step->life))
+		*hint = sole_thread(blame, pose, by_process);
+	return *hint ? (*hint)->key.tid : 0;
+}
+
+static enum cause cause_of(const struct step *step)
+{
+	const struct pose *pose = step->link.pose, *waker = step->is_wait ? step->stay->waker : NULL;
+
+	if (pose->doing == DOING_DISK || pose->doing == DOING_STOPPED)
+		return pose->doing == DOING_DISK ? CAUSE_DISK : CAUSE_STOPPED;
+	if (pose->doing == DOING_SLEEP)
+		return CAUSE_SLEEP;
+	/* A timer that ends a wait for a lock is not what it was waiting for. */
+	if (waker && !waker->key.tid && waker->interrupt && (pose->doing != DOING_LOCK || waker->interrupt != CAUSE_SLEEP))
+		return waker->interrupt;
+	return pose->on_network && !pose->key.holders && !step->is_wait ? CAUSE_NETWORK : CAUSE_UNKNOWN;
+}
+
+/* Tell a quota from a rival by wall's look at the thread, and at its CPU. */
+static void end_in_queue(const struct history *history, const struct step *step, int64_t time, struct path *path)
+{
+	const struct stay *look = step->is_wait ? stay_after(step->life->looks, time) : step->stay, *rival = NULL;
+
+	if (!look || look->pose->doing != DOING_QUEUE || look->start > time)
+		look = step->stay;
+	path->cause = look->pose->key.flags & PMUSAMPLE_OBSERVED_THROTTLED ? CAUSE_THROTTLED : CAUSE_CPU;
+	if (path->cause == CAUSE_CPU && look->cpu < history->running->len)
+		rival = stay_after(history->running->pdata[look->cpu], time);
+	if (rival && rival->start <= time && rival->pose->key.tid != step->life->tid)
+		path->links[path->count++] = (struct link){ rival->pose, DOING_RUN };
+}
+
+/* Each of a cycle's threads must have stayed there, for good: one pass alone sees them at different moments. */
+static bool is_for_good(const struct history *history, const struct step *step)
+{
+	return step->stay && step->stay == history_final_look(history, step->life) &&
+	       step->stay->weight >= 2 * history->wall_period && !step->link.by_process &&
+	       (step->link.pose->key.owner || step->link.doing == DOING_LOCK);
+}
+
+static void end_in_cycle(const struct history *history, const struct step *steps, unsigned int first, struct path *path)
+{
+	path->cause = CAUSE_DEADLOCK;
+	path->cycle = first;
+	for (unsigned int i = first; i < path->count; i++)
+		if (!is_for_good(history, &steps[i]))
+			path->cause = CAUSE_UNKNOWN;
+}
+
+/* False if the path ends here. */
+static bool advance(struct blame *blame, struct step *steps, int64_t time, struct path *path)
+{
+	const struct history *history = blame->history;
+	struct step *step = &steps[path->count - 1], *next = step + 1;
+	const struct pose *hint;
+	const struct life *life;
+	bool by_process;
+	uint32_t tid = find_next(blame, step, time, &hint, &by_process);
+
+	path->cause = cause_of(step);
+	life = tid ? history_life(history, tid) : NULL;
+	/* A thread that has yet to be started waits for its creator to do so. */
+	for (int i = 0; life && time < life->born && life->creator != step->life->tid && i < MAX_LINKS; i++) {
+		life = history_life(history, life->creator);
+		hint = NULL;
+	}
+	for (unsigned int i = 0; life && i < path->count; i++) {
+		if (steps[i].life == life) {
+			end_in_cycle(history, steps, i, path);
+			return false;
+		}
+	}
+	if (!life || path->count == MAX_LINKS || !locate(history, life, time, hint, next))
+		return false;
+	/* A kernel thread that was idle has only passed on a device's answer. */
+	if (next->link.pose->is_kernel && next->link.doing >= DOING_CHILD) {
+		path->cause = CAUSE_DEVICE;
+		return false;
+	}
+	next->link.by_process = by_process;
+	path->links[path->count++] = next->link;
+	return true;
+}
+
+void blame_follow(struct blame *blame, const struct life *life, const struct stay *stay, bool is_wait,
+		  int64_t time, struct path *path)
+{
+	struct step steps[MAX_LINKS + 1];
+
+	steps[0] = step_in(life, stay, is_wait, time);
+	path->links[0] = steps[0].link;
+	path->count = 1;
+	path->cycle = 0;
+	do {
+		const struct step *step = &steps[path->count - 1];
+
+		if (step->link.doing == DOING_QUEUE)
+			end_in_queue(blame->history, step, time, path);
+		else if (step->link.doing == DOING_RUN)
+			path->cause = CAUSE_RUNNING;
+		if (step->link.doing <= DOING_QUEUE)
+			return;
+	} while (advance(blame, steps, time, path));
+}
