@@ -13,35 +13,43 @@ struct pms_packet {
 	bool being_delivered;
 };
 
+/* Every caller is a probe, which is not preempted. */
+static struct pms_packet *last_packet(const struct pms_packets *packets)
+{
+	return this_cpu_ptr(packets->last);
+}
+
 /* A delivery can queue the packet again, as for a bridge, or queue an answer to it. */
 static void probe_sent(void *data, struct sk_buff *buffer)
 {
-	struct pms_packet __percpu *last = ((struct pms_packets *)data)->last;
+	struct pms_packet *last = last_packet(data);
 
-	if (in_task() || (!in_hardirq() && this_cpu_read(last->being_delivered))) {
-		this_cpu_write(last->buffer, buffer);
-		this_cpu_write(last->sender, current);
+	if (in_task() || (!in_hardirq() && READ_ONCE(last->being_delivered))) {
+		WRITE_ONCE(last->buffer, buffer);
+		WRITE_ONCE(last->sender, current);
 	}
 }
 
 static void probe_received(void *data, struct sk_buff *buffer)
 {
-	struct pms_packet __percpu *last = ((struct pms_packets *)data)->last;
+	struct pms_packet *last = last_packet(data);
 
-	this_cpu_write(last->being_delivered, this_cpu_read(last->buffer) == buffer);
+	WRITE_ONCE(last->being_delivered, READ_ONCE(last->buffer) == buffer);
 }
 
 static void probe_polled(void *data, struct napi_struct *napi, int work, int budget)
 {
-	struct pms_packet __percpu *last = ((struct pms_packets *)data)->last;
+	struct pms_packet *last = last_packet(data);
 
-	this_cpu_write(last->being_delivered, false);
-	this_cpu_write(last->buffer, NULL);
+	WRITE_ONCE(last->being_delivered, false);
+	WRITE_ONCE(last->buffer, NULL);
 }
 
 bool pms_packets_sent_by_current(const struct pms_packets *packets)
 {
-	return this_cpu_read(packets->last->being_delivered) && this_cpu_read(packets->last->sender) == current;
+	const struct pms_packet *last = last_packet(packets);
+
+	return READ_ONCE(last->being_delivered) && READ_ONCE(last->sender) == current;
 }
 
 int pms_packets_start(struct pms_packets *packets, struct pms_memory *memory)

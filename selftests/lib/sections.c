@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "checker.h"
 
+#include <string.h>
+
 static const struct {
 	size_t fixed, entry;
 	__u16 valid;
