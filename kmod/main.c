@@ -10,6 +10,7 @@
 #include "ring/rings.h"
 #include "run/arming.h"
 #include "run/header.h"
+#include "unwind/pages.h"
 
 static int __init pms_init(void)
 {
@@ -58,6 +59,7 @@ static void __exit pms_exit(void)
 	pms_netlink_exit();
 	/* No handler, probe, timer or worker runs after this. */
 	pms_sessions_exit();
+	pms_pages_sync();
 	pms_arming_unregister_hotplug();
 	pms_rings_unregister_hotplug();
 	pms_queues_exit();

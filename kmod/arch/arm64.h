@@ -58,9 +58,10 @@ static __always_inline bool pms_arch_is_32bit(struct pt_regs *regs)
 #define pms_arch_user_begin()			({ uaccess_ttbr0_enable(); true; })
 #define pms_arch_user_end()			uaccess_ttbr0_disable()
 
+/* A program sets the register itself, and only a context switch saves it. */
 static __always_inline u64 pms_arch_thread_data(struct task_struct *task, struct pt_regs *regs)
 {
-	return task->thread.uw.tp_value;
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
 }
 
 static __always_inline u64 pms_arch_load_user(unsigned long address)

@@ -87,26 +87,39 @@ static u64 inode_of_socket(struct sock *sock)
 	return socket && peek(&number, &SOCK_INODE(socket)->i_ino, sizeof(number)) ? number : 0;
 }
 
-/* A client's socket has no name, so it gets its peer's. An abstract name is shown as ss shows it. */
-static size_t describe_unix(struct pmusample_syscall_section *section, struct sock *sock)
+/* An abstract name is shown as ss shows it. */
+static size_t put_unix_name(char *to, struct unix_address *address)
 {
-	struct unix_address *address = peek_pointer(&((struct unix_sock *)sock)->addr);
-	struct sock *peer = peek_pointer(&((struct unix_sock *)sock)->peer);
 	int length;
 
-	if (peer)
-		section->peer_inode = inode_of_socket(peer);
-	if (!address && peer) {
-		address = peek_pointer(&((struct unix_sock *)peer)->addr);
-		section->section.valid |= address ? PMUSAMPLE_SYSCALL_NAME_IS_PEERS : 0;
-	}
 	if (!address || !peek(&length, &address->len, sizeof(length)))
 		return 0;
 	length -= offsetof(struct sockaddr_un, sun_path);
-	if (length <= 0 || length > UNIX_PATH_MAX || !peek(section->name, address->name[0].sun_path, length))
+	if (length <= 0 || length > UNIX_PATH_MAX || !peek(to, address->name[0].sun_path, length))
 		return 0;
-	section->name[0] = section->name[0] ?: '@';
-	return strnlen(section->name, length);
+	to[0] = to[0] ?: '@';
+	return strnlen(to, length);
+}
+
+/* A client's socket has no name, so it gets its peer's. The peer is only there while the socket keeps it. */
+static size_t describe_unix(struct pmusample_syscall_section *section, struct unix_sock *sock)
+{
+	struct unix_address *own = peek_pointer(&sock->addr);
+	struct sock *peer = peek_pointer(&sock->peer);
+	size_t length;
+	u64 inode;
+
+	if (!peer)
+		return put_unix_name(section->name, own);
+	inode = inode_of_socket(peer);
+	length = put_unix_name(section->name, own ?: peek_pointer(&((struct unix_sock *)peer)->addr));
+	smp_rmb(); /* after all that has been read of the peer */
+	if (peek_pointer(&sock->peer) != peer)
+		return own ? length : 0;
+	section->peer_inode = inode;
+	if (!own && length)
+		section->section.valid |= PMUSAMPLE_SYSCALL_NAME_IS_PEERS;
+	return length;
 }
 
 static size_t describe_socket(struct pmusample_syscall_section *section, struct socket *socket)
@@ -120,7 +133,7 @@ static size_t describe_socket(struct pmusample_syscall_section *section, struct 
 	section->family = common.skc_family;
 	section->socket_type = type;
 	if (common.skc_family == AF_UNIX)
-		return describe_unix(section, sock);
+		return describe_unix(section, (struct unix_sock *)sock);
 	if (common.skc_family != AF_INET && common.skc_family != AF_INET6)
 		return 0;
 	section->port = common.skc_num;
@@ -156,6 +169,7 @@ size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct
 	smp_rmb(); /* after all that has been read of it */
 	if (file_of(task, fd) != file || peek_pointer(&file->f_inode) != inode) {
 		memset_startat(section, 0, device);
+		section->section.valid &= ~PMUSAMPLE_SYSCALL_NAME_IS_PEERS;
 		return 0;
 	}
 	section->section.info = S_ISSOCK(mode) ? PMUSAMPLE_OBJECT_SOCKET :

@@ -58,8 +58,9 @@ void pms_describe_futex(struct pmusample_syscall_section *section, const struct 
 		return;
 	section->section.info = is_mutex ? PMUSAMPLE_OBJECT_MUTEX : PMUSAMPLE_OBJECT_FUTEX;
 	if (sample->waker && is_mutex) {
-		/* The wait is over. Whoever ended it had the mutex. */
-		section->owner = sample->waker->tid;
+		/* The wait is over. Unless a signal ended it, whoever did so had the mutex. */
+		if (!(sample->waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL))
+			section->owner = sample->waker->tid;
 		return;
 	}
 	rcu_read_lock();

@@ -159,8 +159,7 @@ u64 pms_sample_waker(struct pms_site *site, struct pt_regs *regs, const pms_samp
 	pms_lane_commit(slot.lane, slot.length);
 	pms_ring_check_level(site->ring, slot.lane);
 	pms_lane_leave(slot.lane);
-	if (site->trigger)
-		pms_site_charge(site, &slot);
+	pms_site_charge(site, &slot);
 	return slot.time;
 }
 

@@ -82,14 +82,20 @@ int pms_sites_add(struct pms_sites *sites, const struct pms_trigger *trigger,
 	return 0;
 }
 
-/* Claim a share of the budget of each CPU that has a trigger, online or not. */
+/* A waker is sampled on any CPU. */
+static bool can_sample(const struct pms_site *site)
+{
+	return site->trigger || site->action->record.samplers & PMUSAMPLE_SAMPLER(WAKER);
+}
+
+/* Claim a share of the budget of each CPU that can be sampled, online or not. */
 void pms_sites_start(struct pms_sites *sites)
 {
 	unsigned int cpu, id;
 
 	for (id = 1; id <= sites->count; id++)
 		for_each_possible_cpu(cpu)
-			if (pms_sites_of(sites, id) && pms_site_on(sites, id, cpu)->trigger)
+			if (pms_sites_of(sites, id) && can_sample(pms_site_on(sites, id, cpu)))
 				pms_budget_join(per_cpu_ptr(sites->budgets, cpu), cpu);
 }
 

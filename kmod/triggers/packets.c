@@ -24,7 +24,7 @@ static void probe_sent(void *data, struct sk_buff *buffer)
 {
 	struct pms_packet *last = last_packet(data);
 
-	if (in_task() || (!in_hardirq() && READ_ONCE(last->being_delivered))) {
+	if (in_task() || (!in_hardirq() && pms_packets_sent_by_current(data))) {
 		WRITE_ONCE(last->buffer, buffer);
 		WRITE_ONCE(last->sender, current);
 	}

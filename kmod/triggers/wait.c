@@ -23,6 +23,7 @@
 struct blocked {
 	u64 since;
 	u8 state, context;
+	bool by_signal;
 	u64 woken_at;
 	u32 waker_pid, waker_tid;
 	char waker_comm[PMUSAMPLE_COMM_SIZE];
@@ -111,7 +112,7 @@ static void describe_waker(struct pmusample_waker_section *waker, const struct b
 	if (!entry->woken_at)
 		return;
 	waker->section.info = entry->context;
-	waker->section.valid = PMUSAMPLE_WAKER_HAS_TIME;
+	waker->section.valid = PMUSAMPLE_WAKER_HAS_TIME | (entry->by_signal ? PMUSAMPLE_WAKER_IS_SIGNAL : 0);
 	waker->time = entry->woken_at;
 	if (!entry->waker_tid)
 		return;
@@ -170,7 +171,7 @@ static noinline struct blocked *add_earlier(struct waits *waits, struct task_str
 	u64 since = READ_ONCE(waits->complete_since);
 	struct blocked *entry;
 
-	if (!since || READ_ONCE(task->on_rq))
+	if (!since)
 		return NULL;
 	entry = (void *)pms_thread_table_add(waits->blocked, task);
 	if (entry) {
@@ -180,28 +181,42 @@ static noinline struct blocked *add_earlier(struct waits *waits, struct task_str
 	return entry;
 }
 
+/* An interrupt wakes these on its way out, when it no longer counts as one. */
+static bool serves_softirqs(const struct task_struct *task)
+{
+	return task->flags & PF_KTHREAD &&
+	       (str_has_prefix(task->comm, "ksoftirqd/") || str_has_prefix(task->comm, "ktimers/"));
+}
+
 /* Context: under the task's pi_lock. Once it is off its CPU, its entry is ours until it is queued. */
 static void probe_waking(void *data, struct task_struct *task)
 {
 	struct waits *waits = data;
 	struct pms_site *site = this_cpu_ptr(waits->sites);
 	struct blocked *entry;
-	bool by_task;
+	bool queued, by_task;
 
-	/* Pairs with finish_task(), which comes after probe_switch(). */
-	if (!pms_filter_passes(&site->filter, task) || smp_load_acquire(&task->on_cpu))
+	if (!pms_filter_passes(&site->filter, task))
 		return;
-	entry = (void *)pms_thread_table_find(waits->blocked, task) ?: add_earlier(waits, task);
+	/*
+	 * A thread that was preempted on its way to sleep can run and block meanwhile. So these are read
+	 * in try_to_wake_up()'s order. The second pairs with finish_task(), which follows probe_switch().
+	 */
+	queued = smp_load_acquire(&task->on_rq);
+	if (smp_load_acquire(&task->on_cpu)) /* see above */
+		return;
+	entry = (void *)pms_thread_table_find(waits->blocked, task) ?: queued ? NULL : add_earlier(waits, task);
 	if (!entry)
 		return;
 	/* The idle task does interrupts' work, to spare them. */
-	by_task = in_task() && current->pid;
+	by_task = in_task() && current->pid && !serves_softirqs(task);
 	entry->context = PMUSAMPLE_CONTEXT_TASK;
 	if (!by_task) {
 		entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ :
 									 PMUSAMPLE_CONTEXT_SOFTIRQ;
 		by_task = entry->context == PMUSAMPLE_CONTEXT_SOFTIRQ && pms_packets_sent_by_current(&waits->packets);
 	}
+	entry->by_signal = task_sigpending(task);
 	entry->waker_pid = current->tgid;
 	entry->waker_tid = by_task ? current->pid : 0;
 	/* It may be renamed meanwhile. */
@@ -215,12 +230,14 @@ static void probe_waking(void *data, struct task_struct *task)
 	}
 }
 
+/* Wake-ups are watched last, so that no wait is seen to end and its waker missed. */
 static void wait_stop(void *state)
 {
 	struct waits *waits = state;
 
-	pms_probe_unregister(&waits->waking);
+	WRITE_ONCE(waits->complete_since, 0);
 	pms_probe_unregister(&waits->switched);
+	pms_probe_unregister(&waits->waking);
 	pms_packets_stop(&waits->packets);
 }
 

@@ -688,6 +688,8 @@ enum pmusample_context {
 
 #define PMUSAMPLE_WAKER_HAS_TIME	(1 << 0)	/* and the context */
 #define PMUSAMPLE_WAKER_HAS_TASK	(1 << 1)
+/* The thread was woken to take a signal, so what it waited for may not have happened. */
+#define PMUSAMPLE_WAKER_IS_SIGNAL	(1 << 2)
 
 /**
  * struct pmusample_waker_section - the waker sampler: who ended a wait
@@ -941,7 +943,7 @@ struct pmusample_symbol_record {
  * @padding: zero
  *
  * It comes before a stream's first sample that has the id. It is missing only if that sample
- * lay unread while 4 MiB of other such records were made.
+ * lay unread while 4 MiB of other such records were made. One user makes 1 MiB a second at most.
  */
 struct pmusample_code_record {
 	struct pmusample_record record;
@@ -1286,7 +1288,6 @@ struct pmusample_rule {
  * @frame_instruction: likewise
  * @frame_owner: likewise, one byte; %PMUSAMPLE_NO_FIELD if the C frames tell where runs end
  * @code_first_line: in a code object, 4 bytes
- * @code_version: likewise; or %PMUSAMPLE_NO_FIELD
  * @code_name: in a code object
  * @code_file: likewise
  * @code_lines: likewise
@@ -1297,6 +1298,7 @@ struct pmusample_rule {
  * @ascii_data: likewise, the characters if they are all ASCII
  * @compact_data: likewise, otherwise
  * @bytes_data: in a bytes object
+ * @padding: must be zero
  */
 struct pmusample_python {
 	__s64 runtime;
@@ -1305,8 +1307,8 @@ struct pmusample_python {
 	__u16 first_interpreter, next_interpreter, first_thread, next_thread, thread_id, thread_top;
 	__u16 c_frame_top, c_frame_previous;
 	__u16 frame_code, frame_previous, frame_instruction, frame_owner;
-	__u16 code_first_line, code_version, code_name, code_file, code_lines, code_bytecode;
-	__u16 type_flags, string_hash, string_state, ascii_data, compact_data, bytes_data;
+	__u16 code_first_line, code_name, code_file, code_lines, code_bytecode;
+	__u16 type_flags, string_hash, string_state, ascii_data, compact_data, bytes_data, padding;
 };
 
 /**
@@ -1318,7 +1320,8 @@ struct pmusample_python {
  * @room: for other languages'
  *
  * Unless the caller has CAP_SYS_PTRACE, it applies only to dumpable processes that have the
- * caller's user and group, and no capability that the caller lacks.
+ * caller's user and group, and no capability that the caller lacks. That is ptrace's own rule;
+ * a module cannot ask Yama or another security module for theirs.
  */
 struct pmusample_interpreter {
 	__u64 anchor;

@@ -3,7 +3,28 @@
 
 #include <linux/string.h>
 
+#include "base/clock.h"
 #include "unwind/codes.h"
+
+/* A user's rate is about 1 MiB a second, and a second's worth can be saved up. */
+#define NSEC_PER_BYTE	1000
+#define MAX_CREDIT	NSEC_PER_SEC
+
+/*
+ * Room for a record, as from pms_arena_reserve(); or NULL. @user is a hash. The rate keeps one user
+ * from overwriting the others' records before they are read. A race loses a charge, which is harmless.
+ */
+void *pms_codes_reserve(struct pms_codes *codes, u64 user, size_t size, u64 *position)
+{
+	u64 *paid_until = &codes->paid_until[user >> (64 - ilog2(PMS_CODE_QUOTAS))];
+	s64 now = pms_now(), paid = max_t(s64, READ_ONCE(*paid_until), now - MAX_CREDIT);
+
+	if (paid > now)
+		return NULL;
+	size = max_t(size_t, size, PMS_MIN_CODE_RECORD);
+	WRITE_ONCE(*paid_until, paid + size * NSEC_PER_BYTE);
+	return pms_arena_reserve(&codes->arena, size, position);
+}
 
 /* The record at @position must have been committed. It replaces the oldest of its set. */
 void pms_codes_remember(struct pms_codes *codes, u64 hash, u64 position)

@@ -20,6 +20,7 @@
 #define PMS_CODE_SETS		8192
 #define PMS_CODE_WAYS		4
 #define PMS_THREAD_HINTS	4096
+#define PMS_CODE_QUOTAS		256
 
 /* A value under a hash. @check is the two xored, so that a torn entry matches nothing. */
 struct pms_hint {
@@ -31,11 +32,13 @@ struct pms_hint {
  * @arena: the records
  * @known: by a hash of a function, the position of its record. It may be under several
  * @threads: by a hash of a thread, where its interpreter's state was last found
+ * @paid_until: by a hash of a user, when the records that it has made will be within its rate
  */
 struct pms_codes {
 	struct pms_arena arena;
 	struct pms_hint known[PMS_CODE_SETS][PMS_CODE_WAYS];
 	struct pms_hint threads[PMS_THREAD_HINTS];
+	u64 paid_until[PMS_CODE_QUOTAS];
 };
 
 static __always_inline bool pms_hint_get(const struct pms_hint *hint, u64 hash, u64 *value)
@@ -80,6 +83,7 @@ static __always_inline bool pms_codes_find(struct pms_codes *codes, u64 hash, s6
 	return false;
 }
 
+void *pms_codes_reserve(struct pms_codes *codes, u64 user, size_t size, u64 *position);
 void pms_codes_remember(struct pms_codes *codes, u64 hash, u64 position);
 size_t pms_codes_copy(const struct pms_codes *codes, u32 id, void *to);
 

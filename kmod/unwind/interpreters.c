@@ -89,8 +89,7 @@ void *pms_interpreter_walk(struct pms_unwinder *unwinder, const struct pms_inter
 		.codes = unwinder->codes,
 		.oldest = pms_codes_oldest(unwinder->codes),
 		.user_salt = pms_mix(secret, __kuid_val(rcu_dereference_sched(task->real_cred)->uid)),
-		.process_salt = pms_mix(pms_mix(pms_mix(secret, task->tgid), task->self_exec_id),
-					READ_ONCE(task->group_leader)->start_time),
+		.thread_hash = pms_mix(pms_mix(secret + task->pid, task->self_exec_id), task->start_time),
 		.budget = BUDGET,
 		.in_switch = in_switch,
 	};
@@ -118,7 +117,7 @@ void pms_interpreted_place(struct pmusample_interpreted_section *section, const 
 	unsigned int i = 0;
 
 	for (entry = section->frames; entry < end; entry++) {
-		if (entry->code)
+		if (entry->code || entry->position == PMUSAMPLE_NO_POSITION)
 			continue;
 		/* The stack pointers leap at a signal's alternate stack. */
 		while (i + 1 < count && entry->position - sps[i] >= min_t(u32, sps[i + 1] - sps[i], MAX_NATIVE_FRAME))

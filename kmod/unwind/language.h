@@ -20,7 +20,7 @@
  * @codes: the run's
  * @oldest: from pms_codes_oldest()
  * @user_salt: for hashes of contents, so that no user can spoil another's names
- * @process_salt: for hashes of addresses
+ * @thread_hash: of the thread, and the program that it runs
  * @budget: bytes of new records that it may still read
  * @in_switch: another address space is loaded
  * @faulted: some memory could not be read
@@ -34,7 +34,7 @@ struct pms_interpreted_walk {
 	u64 anchor;
 	struct pms_codes *codes;
 	s64 oldest;
-	u64 user_salt, process_salt;
+	u64 user_salt, thread_hash;
 	long budget;
 	bool in_switch, faulted, waits_for_lock;
 	enum pmusample_stack_end end;

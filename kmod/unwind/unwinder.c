@@ -5,7 +5,6 @@
 #include <linux/user_namespace.h>
 
 #include "base/clock.h"
-#include "unwind/pages.h"
 #include "unwind/unwinder.h"
 
 /* A recorder attaches after the run has started. Copies are made for this long meanwhile. */
@@ -179,7 +178,6 @@ void pms_unwinder_free(struct pms_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	pms_pages_sync();
 	pms_arena_free(&unwinder->copies);
 	pms_codes_free(unwinder->codes);
 	for (unsigned int i = 0; i < ARRAY_SIZE(unwinder->caches); i++) {

@@ -2,12 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Python's frames, on every architecture, against what the program says of itself."""
 
+import os
+import shutil
 import subprocess
 from collections import Counter
 
-from clitest import TRIXIE, equal, inside, main, pmusample, spawn, test
+from clitest import TRIXIE, equal, inside, main, pmusample, spawn, test, workload
 from naming import names, samples
-from pythons import POINTS, check_version, python_frames, scene
+from pythons import POINTS, check_points, check_version, python_frames, scene
 
 
 @test
@@ -18,6 +20,12 @@ def the_stack_is_the_programs_own():
 @test
 def so_it_is_for_3_13_in_a_container():
     check_version(*inside(TRIXIE, "python3.13"))
+
+
+@test
+def so_it_is_for_its_shared_library():
+    check_points(*inside(TRIXIE, shutil.copy(workload("embed"), os.getcwd()), "libpython3.13.so.1.0"),
+                 *scene("points"))
 
 
 @test

@@ -62,8 +62,8 @@ def a_callback_from_c_stands_between_its_callers():
 @test
 def a_stack_that_is_too_deep_keeps_its_leaf_and_is_called_cut():
     pmusample("record", *POINTS, "python3", *scene("too_deep"))
-    sample, = samples()
-    equal((sample["ustack_end"], names(sample)[1:]), ("depth", ["point", *["recurse"] * 511]))
+    equal([(sample["ustack_end"], functions(sample)) for sample in samples()],
+          [("depth", ["point", *["recurse"] * 511])] * 2)
 
 
 @test

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from blaming import chains_of, comms, explain, functions, stage
 from clitest import contains, defer, equal, main, needs, pmusample, run, test, workload, write
-from naming import TRACE
+from naming import TRACE, samples
 
 
 def check(scene, cause, victim_in, culprit_in, between=(), threads=1, prefix=()):
@@ -31,6 +31,16 @@ def a_mutex():
                      rf'  behind "culprit" \(tid {first["links"][1]["tid"]}\), which held them up '
                      r"in slow_sleep > usleep\n    sleeping by its own choice\n", text), text
     equal(comms(explain("-i", TRACE)["chains"][0]), ["victim", "culprit"])
+
+
+@test
+def a_signals_sender_is_not_taken_for_the_owner():
+    check("signalled", "sleep", "handle_request", "flush_log")
+    found = [sample for sample in samples() if sample["comm"] == "victim" and sample.get("waker")]
+    equal({sample["syscall"]["owner"] for sample in found
+           if sample["waker"]["signal"] and sample["syscall"]["name"] == "futex"}, {None})
+    assert not any("pest" in comms(chain) for chain in explain("-i", TRACE)["chains"]
+                   if chain["cause"] != "cpu")
 
 
 @test
@@ -68,6 +78,14 @@ def a_files_lock():
 @test
 def a_child():
     check("child", "running", "run_child", "slow_work")
+
+
+@test
+def of_several_children_it_is_the_one_that_is_awaited():
+    chains_of("-p", stage("children").pid)
+    answer = explain("-i", TRACE)
+    equal([comms(chain)[:2] for chain in answer["chains"] + answer["others"]
+           if comms(chain)[0] == "victim"], [["victim", "culprit"]])
 
 
 @test

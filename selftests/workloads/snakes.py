@@ -7,7 +7,6 @@ import sys
 import time
 
 
-
 def point():
     """The profiler samples the call of getppid(), which is on the line that this reports."""
     stack, frame = [], sys._getframe(1)
@@ -106,7 +105,9 @@ def shares():
 
 
 def too_deep():
+    sys.setrecursionlimit(100_000)
     recurse(700)
+    recurse(30_000)
 
 
 def callback():

@@ -135,6 +135,33 @@ static void mutex(void)
 	threads(VICTIMS, "victim", handle_request);
 }
 
+static pid_t pestered;
+
+static void ignore(int number)
+{
+}
+
+static void be_pestered(void)
+{
+	pestered = gettid();
+	handle_request();
+}
+
+static void pester(void)
+{
+	usleep(30000);
+	tgkill(getpid(), pestered, SIGUSR1);
+}
+
+/* Most of the victim's waits are ended by a thread that never has the mutex. */
+static void signalled(void)
+{
+	signal(SIGUSR1, ignore);
+	threads(1, "culprit", flush_log);
+	threads(1, "victim", be_pestered);
+	threads(1, "pest", pester);
+}
+
 static KEPT void consume(void)
 {
 	take(&queues[2]);
@@ -264,6 +291,26 @@ static KEPT void run_child(void)
 static void child(void)
 {
 	threads(1, "victim", run_child);
+}
+
+static KEPT void await_one_child(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		begin(&(struct start){ "culprit", read_answer });
+	}
+	waitpid(child, NULL, 0);
+}
+
+/* The child that is awaited hangs, and the other is busy. */
+static void children(void)
+{
+	if (pipe(ends))
+		err(1, "pipe");
+	process("sibling", slow_work);
+	threads(1, "victim", await_one_child);
 }
 
 static KEPT void ask_under_mutex(void)
@@ -416,7 +463,8 @@ int main(int argc, char **argv)
 		{ "mutex", mutex }, { "condition", condition }, { "pipe", by_pipe }, { "unix", by_unix },
 		{ "tcp", by_tcp }, { "flock", file_lock }, { "child", child }, { "hops", hops }, { "hang", hang },
 		{ "deadlock", deadlock }, { "abandoned", abandoned }, { "starved", starved }, { "busy", busy },
-		{ "disk", disk }, { "broadcast", broadcast }, { "idle", idle }, { NULL },
+		{ "disk", disk }, { "broadcast", broadcast }, { "idle", idle }, { "signalled", signalled },
+		{ "children", children }, { NULL },
 	};
 	const struct start *scene = scenes;
 

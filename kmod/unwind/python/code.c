@@ -114,7 +114,7 @@ static bool put_record(struct pms_interpreted_walk *walk, u32 first_line, const 
 {
 	struct pmusample_code_record *record;
 	size_t room = ALIGN(sizeof(*record) + room_for(name) + room_for(file) + lines->count, 8);
-	u8 *start = pms_arena_reserve(&walk->codes->arena, max_t(size_t, room, PMS_MIN_CODE_RECORD), position);
+	u8 *start = pms_codes_reserve(walk->codes, walk->user_salt, room, position);
 	size_t file_offset, lines_offset, end;
 
 	if (!start)
@@ -181,7 +181,7 @@ int pms_python_describe(struct pms_interpreted_walk *walk, const struct pmusampl
 	if (pms_codes_find(walk->codes, hash, walk->oldest, position))
 		return whole;
 	if (!put_record(walk, first_line, &name, &file, &lines, position)) {
-		walk->end = PMUSAMPLE_STACK_FAULT;
+		walk->end = PMUSAMPLE_STACK_DEPTH;
 		return -1;
 	}
 	pms_codes_remember(walk->codes, hash, *position);

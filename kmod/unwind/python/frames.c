@@ -28,10 +28,9 @@ static u64 read_pointer(struct pms_interpreted_walk *walk, u64 address)
 }
 
 /* The innermost frame of a thread's state if that is this thread's; or 0. */
-static u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state,
-		     u64 pthread)
+static u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state)
 {
-	u64 top;
+	u64 pthread = pms_arch_thread_data(walk->task, walk->regs) - layout->thread_pointer, top;
 
 	if (pthread - pms_interpreted_word(walk, state + layout->thread_id) >= PTHREAD_SIZE)
 		return 0;
@@ -43,29 +42,20 @@ static u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_p
  * The thread's innermost frame, or 0; and its @state. Its pthread_t identifies it, since that holds after
  * a fork and in any PID namespace. Of several interpreters the newest, and so innermost, comes first.
  */
-static u64 find_thread(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *state)
+static noinline u64 find_thread(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+				u64 interpreter, u64 *state)
 {
-	u64 pthread = pms_arch_thread_data(walk->task, walk->regs) - layout->thread_pointer;
-	u64 interpreter = read_pointer(walk, walk->anchor + layout->runtime + layout->first_interpreter);
-	u64 hash = pms_mix(walk->process_salt, pthread), top = 0;
-	struct pms_hint *hint = &walk->codes->threads[hash >> (64 - ilog2(PMS_THREAD_HINTS))];
 	unsigned int steps = 0;
+	u64 top;
 
-	if (interpreter && pms_hint_get(hint, hash, state) && !read_pointer(walk, interpreter + layout->next_interpreter))
-		top = top_frame(walk, layout, *state, pthread);
-	if (likely(top))
-		return top;
-	/* The hint's memory may be gone; and the state of an interpreter that never ran, not there yet. */
-	walk->faulted = false;
-	for (; interpreter && steps++ < MAX_STEPS; interpreter = read_pointer(walk, interpreter + layout->next_interpreter)) {
+	while (interpreter && steps++ < MAX_STEPS) {
 		for (*state = read_pointer(walk, interpreter + layout->first_thread); *state && steps++ < MAX_STEPS;
 		     *state = read_pointer(walk, *state + layout->next_thread)) {
-			top = top_frame(walk, layout, *state, pthread);
-			if (top) {
-				pms_hint_set(hint, hash, *state);
+			top = top_frame(walk, layout, *state);
+			if (top)
 				return top;
-			}
 		}
+		interpreter = read_pointer(walk, interpreter + layout->next_interpreter);
 	}
 	if (steps > MAX_STEPS)
 		walk->end = PMUSAMPLE_STACK_BAD_FRAME;
@@ -106,16 +96,12 @@ struct last_file {
 	u64 string, hash;
 };
 
-/* A dead code object's address is soon another's. Where it has no version, its contents must tell. */
+/* A dead code object's address is soon another's, and so is its version. Only its contents can tell. */
 static __always_inline u64 identify(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				    u64 code, struct last_file *last, bool has_version, int *error)
+				    u64 code, struct last_file *last, int *error)
 {
-	u64 name = POINTER(code + layout->code_name), hash, lines, size, file;
-	u32 version = has_version ? PART(code, layout->code_version) : 0;
+	u64 name = POINTER(code + layout->code_name), file = POINTER(code + layout->code_file), hash, lines, size;
 
-	if (version)
-		return pms_mix(pms_mix(walk->process_salt + version, code), name);
-	file = POINTER(code + layout->code_file);
 	if (unlikely(file != last->string))
 		*last = (struct last_file) { file, pms_mix(walk->user_salt, hash_string(walk, layout, file, error)) };
 	hash = pms_mix(pms_mix(last->hash, code), hash_string(walk, layout, name, error));
@@ -135,7 +121,7 @@ static __always_inline struct pmusample_interpreted_frame entry_for(const struct
 
 /* Add frames for as long as they are of known functions. Returns the first that needs more care. */
 static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				     u64 frame, u64 stop, bool by_owner, bool has_version)
+				     u64 frame, u64 stop, bool by_owner)
 {
 	struct pmusample_interpreted_frame *next = walk->next, *const limit = walk->limit;
 	struct pms_codes *const codes = walk->codes;
@@ -152,8 +138,7 @@ static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const st
 		u64 previous = POINTER(frame + layout->frame_previous);
 
 		if (code != last_code &&
-		    unlikely(!pms_codes_find(codes, identify(walk, layout, code, &last, has_version, error), oldest,
-					     &position)))
+		    unlikely(!pms_codes_find(codes, identify(walk, layout, code, &last, error), oldest, &position)))
 			break;
 		if (unlikely(fault))
 			break;
@@ -170,12 +155,8 @@ static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const st
 static noinline u64 follow_known(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
 				 u64 frame, u64 stop)
 {
-	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD, has_version = layout->code_version != PMUSAMPLE_NO_FIELD;
-
-	if (by_owner != has_version)
-		return frame;
-	return by_owner ? add_known(walk, layout, frame, stop, true, true) :
-			  add_known(walk, layout, frame, stop, false, false);
+	return layout->frame_owner != PMUSAMPLE_NO_FIELD ? add_known(walk, layout, frame, stop, true) :
+							   add_known(walk, layout, frame, stop, false);
 }
 
 /* False if the walk has ended. A function is remembered only if all of it could be read. */
@@ -188,7 +169,7 @@ static noinline bool add_frame(struct pms_interpreted_walk *walk, const struct p
 
 	if (walk->faulted)
 		return false;
-	hash = identify(walk, layout, code, &(struct last_file) {}, layout->code_version != PMUSAMPLE_NO_FIELD, NULL);
+	hash = identify(walk, layout, code, &(struct last_file) {}, NULL);
 	is_whole = !walk->faulted;
 	walk->faulted = false;
 	if (!is_whole || !pms_codes_find(walk->codes, hash, walk->oldest, &position)) {
@@ -229,7 +210,7 @@ static bool follow_run(struct pms_interpreted_walk *walk, const struct pmusample
 /*
  * A run is the frames that one call of the native loop evaluates. That call keeps something on the
  * native stack: either a frame of its own, after the run, or a C frame, which leads to the next run's.
- * A run whose end is not found may be half written, and is dropped.
+ * A run whose end is not found may be half written, and is dropped, unless it is only too long.
  */
 static void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state, u64 frame)
 {
@@ -251,7 +232,9 @@ static void follow(struct pms_interpreted_walk *walk, const struct pmusample_pyt
 			native = frame;
 			frame = native ? read_pointer(walk, native + layout->frame_previous) : 0;
 		}
-		if (!ends || !native) {
+		if (!ends && walk->end == PMUSAMPLE_STACK_DEPTH && walk->next > run) {
+			*walk->next++ = (struct pmusample_interpreted_frame) { 0, PMUSAMPLE_NO_POSITION };
+		} else if (!ends || !native) {
 			walk->next = run;
 			walk->end = walk->end ?: PMUSAMPLE_STACK_BAD_FRAME;
 		} else if (walk->next != run) {
@@ -260,16 +243,44 @@ static void follow(struct pms_interpreted_walk *walk, const struct pmusample_pyt
 	}
 }
 
-static void python_walk(struct pms_interpreted_walk *walk, const struct pmusample_interpreter *interpreter)
+/* Try the state that the thread had last time. That may have been freed, so false unless all goes well. */
+static bool follow_hint(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+			const struct pms_hint *hint, u64 interpreter)
 {
-	const struct pmusample_python *layout = &interpreter->python;
-	u64 state, top = find_thread(walk, layout, &state);
+	struct pmusample_interpreted_frame *first = walk->next;
+	u64 state, top;
 
-	/* The only futexes in the runtime's state are the GIL's. */
-	walk->waits_for_lock = pms_awaited_futex(walk->task, walk->regs) - (walk->anchor + layout->runtime) <
-			       layout->runtime_size;
+	if (!pms_hint_get(hint, walk->thread_hash, &state) ||
+	    read_pointer(walk, interpreter + layout->next_interpreter))
+		return false;
+	top = top_frame(walk, layout, state);
 	if (top)
 		follow(walk, layout, state, top);
+	if (likely(top && !walk->faulted && (!walk->end || walk->end == PMUSAMPLE_STACK_DEPTH)))
+		return true;
+	walk->next = first;
+	walk->end = 0;
+	return false;
+}
+
+static void python_walk(struct pms_interpreted_walk *walk, const struct pmusample_interpreter *interpreter)
+{
+	struct pms_hint *hint = &walk->codes->threads[walk->thread_hash >> (64 - ilog2(PMS_THREAD_HINTS))];
+	const struct pmusample_python *layout = &interpreter->python;
+	u64 runtime = walk->anchor + layout->runtime, state, top;
+	u64 first = read_pointer(walk, runtime + layout->first_interpreter);
+
+	/* The only futexes in the runtime's state are the GIL's. */
+	walk->waits_for_lock = pms_awaited_futex(walk->task, walk->regs) - runtime < layout->runtime_size;
+	/* The state of an interpreter that never ran may not be in memory yet. */
+	if (!first || likely(follow_hint(walk, layout, hint, first)))
+		return;
+	walk->faulted = false;
+	top = find_thread(walk, layout, first, &state);
+	if (top) {
+		pms_hint_set(hint, walk->thread_hash, state);
+		follow(walk, layout, state, top);
+	}
 	if (walk->faulted)
 		walk->end = PMUSAMPLE_STACK_FAULT;
 }
@@ -280,7 +291,8 @@ static bool python_is_valid(const struct pmusample_interpreter *interpreter)
 	bool has_c_frames = layout->c_frame_top != PMUSAMPLE_NO_FIELD;
 
 	return !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) && (has_c_frames || layout->frame_owner != PMUSAMPLE_NO_FIELD) &&
-	       !((layout->runtime | layout->first_interpreter | layout->next_interpreter | layout->first_thread |
+	       !layout->padding && !((interpreter->anchor + layout->runtime) % 8) &&
+	       !((layout->first_interpreter | layout->next_interpreter | layout->first_thread |
 		  layout->next_thread | layout->thread_id | layout->thread_top | layout->frame_code |
 		  layout->frame_previous | layout->frame_instruction | layout->code_name | layout->code_file |
 		  layout->code_lines | layout->type_flags | layout->string_hash | layout->string_state |

@@ -92,6 +92,8 @@ static void put_waker(struct script *script, const struct trace_sample *sample)
 	fields->unknown = false;
 	script_time(script, "time", waker->time);
 	fields_word(fields, "context", trace_context_name(waker->section.info), waker->section.info);
+	if (fields->json || waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL)
+		fields_bool(fields, "signal", waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL);
 	if (fields->json)
 		fields_uint(fields, "runnable", waker->runnable);
 	script_stacks(script, sample->waker);

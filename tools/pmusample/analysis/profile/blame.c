@@ -23,7 +23,7 @@ struct lock {
 struct blame {
 	const struct history *history;
 	GHashTable *locks;
-	GHashTable *sole;	/* by the pose that waits: its culprit's final pose, or NULL */
+	GHashTable *tallies;	/* by a family, or by its array of children */
 };
 
 /* Where a thread is at one moment. */
@@ -60,9 +60,11 @@ static struct cell lock_key(const struct pose *pose)
 	return (struct cell){ object && *object == '/' && !g_strcmp0(pose->key.call, "flock") ? object : NULL };
 }
 
+/* A signal only interrupts a wait for a lock, as a timer does. */
 static bool by_task(const struct stay *wait)
 {
-	return wait->waker && wait->waker->key.tid;
+	return wait->waker && wait->waker->key.tid && !(wait->waker->key.is_signal && wait->pose->doing == DOING_LOCK &&
+							 lock_key(wait->pose).object);
 }
 
 static gint earlier_first(gconstpointer left, gconstpointer right)
@@ -105,7 +107,7 @@ struct blame *blame_new(const struct history *history)
 
 	blame->history = history;
 	blame->locks = g_hash_table_new_full(lock_hash, lock_equal, lock_free, NULL);
-	blame->sole = g_hash_table_new(NULL, NULL);
+	blame->tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_hash_table_foreach(history->lives, note_releases, blame);
 	g_hash_table_foreach(blame->locks, sort_releases, NULL);
 	return blame;
@@ -114,7 +116,7 @@ struct blame *blame_new(const struct history *history)
 void blame_free(struct blame *blame)
 {
 	g_hash_table_unref(blame->locks);
-	g_hash_table_unref(blame->sole);
+	g_hash_table_unref(blame->tallies);
 	g_free(blame);
 }
 
@@ -152,58 +154,103 @@ struct tally {
 	const struct pose *any, *last_busy;
 };
 
-static void tally_family(const struct history *history, const struct family *family, struct tally *tally)
+static void add_tally(struct tally *sum, const struct tally *part)
 {
-	for (unsigned int i = 0; family && i < family->lives->len; i++) {
-		const struct stay *look = history_final_look(history, family->lives->pdata[i]);
+	*sum = (struct tally){ sum->threads + part->threads, sum->busy + part->busy, part->any ?: sum->any,
+			       part->last_busy ?: sum->last_busy };
+}
 
-		if (!look)
-			continue;
-		tally->threads++;
-		tally->any = look->pose;
-		if (look->pose->doing != DOING_INPUT && look->pose->doing != DOING_CHILD) {
-			tally->busy++;
-			tally->last_busy = look->pose;
-		}
+/* False if it is new, and so still has to be filled. */
+static bool recall_tally(struct blame *blame, const void *key, struct tally **tally)
+{
+	*tally = g_hash_table_lookup(blame->tallies, key);
+	if (*tally)
+		return true;
+	*tally = g_new0(struct tally, 1);
+	g_hash_table_insert(blame->tallies, (gpointer)key, *tally);
+	return false;
+}
+
+static const struct tally *tally_family(struct blame *blame, const struct family *family)
+{
+	struct tally *tally;
+
+	if (recall_tally(blame, family, &tally))
+		return tally;
+	for (unsigned int i = 0; family && i < family->lives->len; i++) {
+		const struct stay *look = history_final_look(blame->history, family->lives->pdata[i]);
+		bool busy = look && look->pose->doing != DOING_INPUT && look->pose->doing != DOING_CHILD;
+
+		if (look)
+			add_tally(tally, &(struct tally){ 1, busy, look->pose, busy ? look->pose : NULL });
 	}
+	return tally;
+}
+
+/* By the pid that its parent knows. */
+static const struct family *find_child(const struct history *history, const struct family *parent, uint32_t pid)
+{
+	const struct life *own = history_life(history, parent->pid);
+
+	if (!own || !own->ns_pid || own->ns_pid == own->pid)
+		return history_family(history, pid);
+	for (unsigned int i = 0; i < parent->children->len; i++) {
+		const struct family *child = parent->children->pdata[i];
+		const struct life *life = history_life(history, child->pid);
+
+		if (life && life->ns_pid == pid)
+			return child;
+	}
+	return NULL;
+}
+
+/* Those that the pose waits for. */
+static const struct tally *tally_children(struct blame *blame, const struct family *parent, const struct pose *pose)
+{
+	struct tally *tally;
+
+	if (recall_tally(blame, pose->key.child ? (const void *)pose : parent->children, &tally))
+		return tally;
+	if (pose->key.child)
+		*tally = *tally_family(blame, find_child(blame->history, parent, pose->key.child));
+	for (unsigned int i = 0; !pose->key.child && i < parent->children->len; i++)
+		add_tally(tally, tally_family(blame, parent->children->pdata[i]));
+	return tally;
 }
 
 /* Of the processes that could end a wait, their only thread, or their only busy one; or NULL. */
 static const struct pose *sole_thread(struct blame *blame, const struct pose *pose, bool *by_process)
 {
-	const struct history *history = blame->history;
-	const struct family *own = history_family(history, pose->key.pid);
+	const struct family *family = history_family(blame->history, pose->key.pid);
+	const struct pose *found;
 	struct tally tally = {};
-	gpointer found;
 	char *end;
 
-	if (!g_hash_table_lookup_extended(blame->sole, pose, NULL, &found)) {
-		for (const char *at = pose->key.holders; at && *at; at = end + !!*end) {
-			uint32_t pid = strtoul(at, &end, 10);
+	for (const char *at = pose->key.holders; at && *at && tally.busy < 2; at = end + !!*end) {
+		uint32_t pid = strtoul(at, &end, 10);
 
-			if (pid != pose->key.pid)
-				tally_family(history, history_family(history, pid), &tally);
-		}
-		for (unsigned int i = 0; own && pose->doing == DOING_CHILD && i < own->children->len; i++)
-			tally_family(history, own->children->pdata[i], &tally);
-		found = (gpointer)(tally.threads == 1 ? tally.any : tally.busy == 1 ? tally.last_busy : NULL);
-		g_hash_table_insert(blame->sole, (gpointer)pose, found);
+		if (pid != pose->key.pid)
+			add_tally(&tally, tally_family(blame, history_family(blame->history, pid)));
 	}
-	own = found ? history_family(history, ((const struct pose *)found)->key.pid) : NULL;
-	*by_process = own && own->lives->len > 1;
+	if (family && pose->doing == DOING_CHILD)
+		add_tally(&tally, tally_children(blame, family, pose));
+	found = tally.threads == 1 ? tally.any : tally.busy == 1 ? tally.last_busy : NULL;
+	family = found ? history_family(blame->history, found->key.pid) : NULL;
+	*by_process = family && family->lives->len > 1;
 	return found;
 }
 
-/* The wait that a task has ended, of a series that timers have split; or NULL. */
+/* The last of a series of waits for a lock, which timers or signals have split. */
 static const struct stay *last_retry(const struct step *step)
 {
-	const struct stay *wait = step->stay, *end = &g_array_index(step->life->waits, struct stay, step->life->waits->len);
+	const GArray *waits = step->life->waits;
+	const struct stay *wait = step->stay, *last = &g_array_index(waits, struct stay, waits->len - 1);
 
-	for (int i = 0; i < MAX_RETRIES && !by_task(wait); i++, wait++)
-		if (wait + 1 == end || wait[1].pose->doing != DOING_LOCK || wait[1].start - wait->end > RETRY_GAP ||
+	for (int i = 0; i < MAX_RETRIES && !by_task(wait) && wait != last; i++, wait++)
+		if (wait[1].pose->doing != DOING_LOCK || wait[1].start - wait->end > RETRY_GAP ||
 		    wait[1].pose->place.own != wait->pose->place.own)
-			return NULL;
-	return by_task(wait) ? wait : NULL;
+			break;
+	return wait;
 }
 
 /* The thread that a blocked one waits for, or 0. */
@@ -214,6 +261,7 @@ static uint32_t find_next(struct blame *blame, const struct step *step, int64_t 
 	const struct cell key = lock_key(pose);
 	const struct lock *lock = key.object ? g_hash_table_lookup(blame->locks, &key) : NULL;
 	const struct stay *wait = lock ? stay_after(lock->releases, time) : NULL;
+	const struct stay *own = step->is_wait && pose->doing == DOING_LOCK ? last_retry(step) : step->stay;
 
 	*hint = NULL;
 	*by_process = false;
@@ -221,10 +269,11 @@ static uint32_t find_next(struct blame *blame, const struct step *step, int64_t 
 		return 0;
 	if (!step->is_wait && pose->key.owner)
 		return pose->key.owner;
-	if (wait && wait->waker->key.tid == pose->key.tid)
+	/* A release that comes after the thread has given up may be a later holder's. */
+	if (wait && (wait->waker->key.tid == pose->key.tid || wait->end > own->end))
 		wait = NULL;
-	if (!wait && step->is_wait)
-		wait = pose->doing == DOING_LOCK ? last_retry(step) : by_task(step->stay) ? step->stay : NULL;
+	if (!wait && step->is_wait && by_task(own))
+		wait = own;
 	if (wait)
 		*hint = wait->waker;
 	else if (step->stay == history_final_look(blame->history, step->life))
@@ -246,13 +295,24 @@ static enum cause cause_of(const struct step *step)
 	return pose->on_network && !pose->key.holders && !step->is_wait ? CAUSE_NETWORK : CAUSE_UNKNOWN;
 }
 
+/* Wall's look at a thread that is on the run queue after a wait: at @time, or else its last before. */
+static const struct stay *queue_look(const struct step *step, int64_t time)
+{
+	const GArray *looks = step->life->looks;
+	const struct stay *first = (const void *)looks->data, *look = stay_after(looks, time) ?: first + looks->len;
+
+	if (look < first + looks->len && look->pose->doing == DOING_QUEUE && look->start <= time)
+		return look;
+	return look > first && look[-1].pose->doing == DOING_QUEUE && look[-1].end >= step->stay->woken ? look - 1 :
+													    step->stay;
+}
+
 /* Tell a quota from a rival by wall's look at the thread, and at its CPU. */
 static void end_in_queue(const struct history *history, const struct step *step, int64_t time, struct path *path)
 {
-	const struct stay *look = step->is_wait ? stay_after(step->life->looks, time) : step->stay, *rival = NULL;
+	const struct stay *look = step->is_wait && step->life->looks->len ? queue_look(step, time) : step->stay;
+	const struct stay *rival = NULL;
 
-	if (!look || look->pose->doing != DOING_QUEUE || look->start > time)
-		look = step->stay;
 	path->cause = look->pose->key.flags & PMUSAMPLE_OBSERVED_THROTTLED ? CAUSE_THROTTLED : CAUSE_CPU;
 	if (path->cause == CAUSE_CPU && look->cpu < history->running->len)
 		rival = stay_after(history->running->pdata[look->cpu], time);

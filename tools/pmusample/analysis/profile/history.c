@@ -151,8 +151,8 @@ static const struct pose *pose_of(struct history *history, const struct trace_sa
 
 	return obtain_pose(history, &(struct pose_key){
 		NULL, sample->comm, sample->call.name, sample->call.object, sample->call.holders, sample->record.pid,
-		sample->record.tid, sections->syscall ? sections->syscall->owner : 0, sample->record.state,
-		sections->observed ? sections->observed->section.info : 0 }, sample);
+		sample->record.tid, sections->syscall ? sections->syscall->owner : 0, awaited_child(sample),
+		sample->record.state, sections->observed ? sections->observed->section.info : 0 }, sample);
 }
 
 static const struct pose *waker_of(struct history *history, const struct trace_sample *sample)
@@ -163,7 +163,7 @@ static const struct pose *waker_of(struct history *history, const struct trace_s
 		return NULL;
 	return obtain_pose(history, &(struct pose_key){
 		.comm = g_intern_string(strndupa(waker->comm, sizeof(waker->comm))), .pid = waker->pid,
-		.tid = waker->tid }, sample->waker);
+		.tid = waker->tid, .is_signal = !!(waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL) }, sample->waker);
 }
 
 static struct stay *last_of(const GArray *stays)
@@ -171,16 +171,32 @@ static struct stay *last_of(const GArray *stays)
 	return stays->len ? &g_array_index(stays, struct stay, stays->len - 1) : NULL;
 }
 
+/* A look can stand for many passes. Make one of its own, at @index + 1, of those after @time. */
+static bool split_look(GArray *looks, unsigned int index, int64_t time, uint64_t period)
+{
+	struct stay *look = &g_array_index(looks, struct stay, index), later = *look;
+
+	later.weight = (later.end - time + period - 1) / period * period;
+	if (later.weight >= look->weight)
+		return false;
+	look->weight -= later.weight;
+	look->end = MAX(look->start, look->end - (int64_t)later.weight);
+	later.start = look->end;
+	g_array_insert_val(looks, index + 1, later);
+	return true;
+}
+
 /* Wall has seen parts of a wait that is now known exactly. Of those, only its looks at the run queue tell more. */
-static void cover_looks(GArray *looks, int64_t start)
+static void cover_looks(GArray *looks, int64_t start, uint64_t period)
 {
 	for (unsigned int i = looks->len; i-- && g_array_index(looks, struct stay, i).end > start;) {
-		struct stay *look = &g_array_index(looks, struct stay, i);
+		enum doing doing = g_array_index(looks, struct stay, i).pose->doing;
+		unsigned int covered = i + (doing != DOING_RUN && split_look(looks, i, start, period));
 
-		if (look->pose->doing == DOING_QUEUE)
-			look->weight = 0;
-		else if (look->pose->doing != DOING_RUN)
-			g_array_remove_index(looks, i);
+		if (doing == DOING_QUEUE)
+			g_array_index(looks, struct stay, covered).weight = 0;
+		else if (doing != DOING_RUN)
+			g_array_remove_index(looks, covered);
 	}
 }
 
@@ -200,7 +216,7 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 		return;
 	wait.woken = wait.end - (sample->sections.waker ?
 				 (int64_t)MIN(sample->sections.waker->runnable, (uint64_t)(wait.end - wait.start)) : 0);
-	cover_looks(life->looks, wait.start);
+	cover_looks(life->looks, wait.start, MAX(history->wall_period, 1));
 	g_array_append_val(life->waits, wait);
 }
 

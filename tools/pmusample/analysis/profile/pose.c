@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <glib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "analysis/profile/pose.h"
 #include "unwind/language.h"
@@ -51,6 +52,17 @@ static bool only_sleeps(const char *name, const struct pmusample_syscall_section
 	return IS(name, "nanosleep", "clock_nanosleep", "pause") ||
 	       (has_args && IS(name, "select", "_newselect", "pselect6") && !(uint32_t)call->args[0]) ||
 	       (has_args && IS(name, "poll", "ppoll") && !(uint32_t)call->args[1]);
+}
+
+uint32_t awaited_child(const struct trace_sample *sample)
+{
+	const struct pmusample_syscall_section *call = sample->sections.syscall;
+
+	if (!call || !(call->section.valid & PMUSAMPLE_SYSCALL_HAS_ARGS))
+		return 0;
+	if (IS(sample->call.name, "wait4", "waitpid"))
+		return MAX((int32_t)call->args[0], 0);
+	return IS(sample->call.name, "waitid") && (uint32_t)call->args[0] == P_PID ? (uint32_t)call->args[1] : 0;
 }
 
 static bool is_on_a_file_system(const struct pose *pose, const struct pmusample_syscall_section *call)

@@ -25,8 +25,10 @@ struct pose_key {
 	const struct trace_stack *stack;	/* NULL if unknown */
 	const char *comm, *call, *object, *holders;
 	uint32_t pid, tid, owner;
+	uint32_t child;				/* the one that it waits for, by the pid that it knows */
 	uint16_t state;
 	uint16_t flags;				/* PMUSAMPLE_OBSERVED_* */
+	uint32_t is_signal;			/* for a waker: it sent one */
 };
 
 /**
@@ -53,6 +55,8 @@ struct pose {
 	bool is_kernel, on_network;
 };
 
+/* For a key. */
+uint32_t awaited_child(const struct trace_sample *sample);
 /* Fill in all but the key, the addresses and the cgroup. */
 void pose_describe(struct pose *pose, const struct trace_sample *sample);
 

@@ -15,13 +15,13 @@
 #define COMMON	.next_thread = 8, .frame_instruction = 56, .code_file = 112, .code_name = 128,	\
 		.code_lines = 136, .type_flags = 168, .string_hash = 24, .string_state = 32, .bytes_data = 32
 #define SINCE_3_12 COMMON, .frame_previous = 8, .entry_owner = 3, .code_first_line = 68,	\
-		   .code_version = 92, .ascii_data = 40, .compact_data = 56
+		   .ascii_data = 40, .compact_data = 56
 #define SINCE_3_13 SINCE_3_12, .thread_id = 152, .thread_top = 72, .c_frame_top = PMUSAMPLE_NO_FIELD
 
 static const struct pmusample_python layouts[] = {
 	{ COMMON, .first_interpreter = 40, .first_thread = 16, .thread_id = 152, .thread_top = 56,
 	  .c_frame_top = 8, .c_frame_previous = 16, .frame_code = 32, .frame_previous = 48,
-	  .frame_owner = PMUSAMPLE_NO_FIELD, .code_first_line = 72, .code_version = PMUSAMPLE_NO_FIELD,
+	  .frame_owner = PMUSAMPLE_NO_FIELD, .code_first_line = 72,
 	  .code_bytecode = 184, .ascii_data = 48, .compact_data = 72 },
 	{ SINCE_3_12, .first_interpreter = 40, .first_thread = 72, .thread_id = 136, .thread_top = 56,
 	  .c_frame_previous = 8, .frame_owner = 70, .code_bytecode = 192 },
