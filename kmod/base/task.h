@@ -6,6 +6,10 @@
 #include <linux/pid.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/coredump.h>
+#if PMS_HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#endif
 
 #include "uapi/pmusample.h"
 
@@ -42,6 +46,16 @@ static inline enum pmusample_thread_state pms_task_state(unsigned int state)
 	if (state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD))
 		return PMUSAMPLE_THREAD_UNINTERRUPTIBLE;
 	return PMUSAMPLE_THREAD_SLEEPING;
+}
+
+/* Whether its owner may trace a task. Its memory must be loaded, and preemption off. */
+static inline bool pms_task_is_dumpable(const struct task_struct *task)
+{
+#if PMS_HAVE_EXEC_STATE
+	return READ_ONCE(rcu_dereference_sched(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+#else
+	return get_dumpable(current->mm) == SUID_DUMP_USER;
+#endif
 }
 
 /* Whether a runnable task must wait because its cgroup has used up its quota. Under RCU. */

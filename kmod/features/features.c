@@ -57,6 +57,11 @@ int size = sizeof(((struct task_struct *)0)->throttled);
 int size = sizeof(perf_allow_kernel((struct perf_event_attr *)0));
 #endif
 
+#ifdef PROBE_EXEC_STATE
+#include <linux/sched.h>
+int size = sizeof(((struct task_struct *)0)->exec_state);
+#endif
+
 #ifdef PROBE_EXIT_GROUP_DEAD
 #include <trace/events/sched.h>
 int size = sizeof(__traceiter_sched_process_exit(NULL, NULL, true));

@@ -2,10 +2,10 @@
 /* See interpreters.h. */
 
 #include <linux/cred.h>
-#include <linux/sched/coredump.h>
 #include <linux/user_namespace.h>
 
 #include "base/mix.h"
+#include "base/task.h"
 #include "unwind/interpreters.h"
 #include "unwind/language.h"
 
@@ -54,7 +54,7 @@ static noinline bool may_read(const struct cred *loader, struct task_struct *tas
 	       uid_eq(loader->uid, cred->suid) && gid_eq(loader->gid, cred->gid) &&
 	       gid_eq(loader->gid, cred->egid) && gid_eq(loader->gid, cred->sgid) &&
 	       loader->user_ns == cred->user_ns && cap_issubset(cred->cap_permitted, loader->cap_permitted) &&
-	       get_dumpable(current->mm) == SUID_DUMP_USER;
+	       pms_task_is_dumpable(task);
 }
 
 const struct pms_interpreter *__pms_interpreter_of(struct pms_tables *tables, struct pms_index *index,

@@ -69,7 +69,8 @@ def enums_and_flags_have_the_headers_values():
         prefix = definition["name-prefix"]
         if definition["type"] == "enum":
             expected = header_enum(name.replace("-", "_"))
-            expected.pop("PMUSAMPLE_SECTION_OBSERVED", None)
+            for no_sampler in "OBSERVED", "INTERPRETED":
+                expected.pop(f"PMUSAMPLE_SECTION_{no_sampler}", None)
         else:
             expected = {key: value for key, value in flags.items()
                         if key.startswith(constant(prefix, ""))}
