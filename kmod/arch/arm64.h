@@ -80,7 +80,8 @@ static __always_inline u64 pms_arch_try_user(unsigned long address, int *error)
 	u64 value;
 
 	asm volatile("1:	ldtr	%[value], [%[address]]\n2:\n"
-		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 2b, %w[error],
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 2b,
+						   %w[error],
 						   %w[value])
 		     : [value] "=r" (value), [error] "+r" (*error) : [address] "r" (address));
 	return value;

@@ -4,9 +4,9 @@
 #define PMS_TASK_H
 
 #include <linux/pid.h>
+#include <linux/sched/coredump.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/coredump.h>
 #if PMS_HAVE_EXEC_STATE
 #include <linux/sched/exec_state.h>
 #endif

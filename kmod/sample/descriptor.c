@@ -15,6 +15,9 @@
 
 #include "sample/objects.h"
 
+/* Its width differs between kernels. */
+#define inode_number_t typeof_member(struct inode, i_ino)
+
 /* @from may be a member of NULL. */
 static bool peek(void *to, const void *from, size_t size)
 {
@@ -82,7 +85,7 @@ static size_t put_path(char *to, struct dentry *dentry)
 static u64 inode_of_socket(struct sock *sock)
 {
 	struct socket *socket = peek_pointer(&sock->sk_socket);
-	typeof(SOCK_INODE(socket)->i_ino) number;
+	inode_number_t number;
 
 	return socket && peek(&number, &SOCK_INODE(socket)->i_ino, sizeof(number)) ? number : 0;
 }
@@ -155,7 +158,7 @@ size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct
 	struct file *file = file_of(task, fd);
 	struct inode *inode = file ? peek_pointer(&file->f_inode) : NULL;
 	struct super_block *super = inode ? peek_pointer(&inode->i_sb) : NULL;
-	typeof(inode->i_ino) number;
+	inode_number_t number;
 	size_t length;
 	dev_t device;
 	umode_t mode;

@@ -27,7 +27,7 @@ Time = Optional[int]
  LIFECYCLE_LOST, LOST, THROTTLE, ERROR, CPU, MARK, SUMMARY, UNMAP, SYMBOL) = range(1, 22)
 SAMPLERS = {name: number for number, name in enumerate(
     "thread task kstack ustack sched mem sysmem counters thread-counters branches regs "
-    "stackcopy".split(), 1)}
+    "stackcopy waker".split(), 1)}
 KINDS = ["counter", "timer", "wall", "wait", "mark"]
 STATES = ["running", "runnable", "sleeping", "uninterruptible", "stopped"]
 ENDS = ["end", "depth", "fault", "bad frame"]
@@ -63,6 +63,11 @@ def counters_section(values: Sequence[Optional[int]], name: str = "counters") ->
     """A value of None is absent."""
     valid = sum(1 << index for index, value in enumerate(values) if value is not None)
     return section(name, words([value or 0 for value in values]), valid, count=len(values))
+
+
+def waker_section(tid: int, comm: str, time: int, runnable: int = 0) -> bytes:
+    return section("waker", struct.pack("<QQII16s", runnable, START + time, tid, tid,
+                                        comm.encode()), 3)
 
 
 def branches_section(branches: Sequence[tuple[int, int, int]]) -> bytes:
@@ -105,8 +110,9 @@ class Binary(Image):
         self.path, self.base = path, base
         self.size = self.TEXT + len(names) * FUNCTION_SIZE
         self.build_id = hashlib.sha1(b"\0".join(map(os.fsencode, (path, *names)))).digest()
-        with open(path, "wb") as file:
-            file.write(self.elf())
+        # A trace that has the file already knows it by its time too.
+        if not os.path.exists(path) or Path(path).read_bytes() != self.elf():
+            Path(path).write_bytes(self.elf())
 
     def elf(self) -> bytes:
         note = struct.pack("<III4s20s", 4, 20, 3, b"GNU", self.build_id)
@@ -133,15 +139,19 @@ class Binary(Image):
 
 
 class Trace:
-    def __init__(self, cpus: int = 4, flags: int = 0) -> None:
+    def __init__(self, cpus: int = 4, flags: int = 0, begin: int = 0,
+                 realtime: int = REALTIME) -> None:
+        """A later file of a run has a begin, and another run another realtime."""
         self.now = 0
+        self.begin = begin
         self.records: list[bytes] = []
         self.actions: dict[int, int] = {}
         self.books: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
         self.sampled: dict[tuple[int, int], int] = {}
         self.record(HEADER, struct.pack("<8s6IQQ16s72s32s", b"PMUSAMPL", 0x01020304, 1, EM_X86_64,
-                                        cpus, 4096, 512 << 10, REALTIME, START, b"synthetic boot",
+                                        cpus, 4096, 512 << 10, realtime, START, b"synthetic boot",
                                         b"6.12.0-synthetic", b""), flags)
+        self.now = begin
 
     def record(self, kind: int, body: bytes, flags: int = 0) -> None:
         body = padded(body)
@@ -245,7 +255,8 @@ class Trace:
                                     books["delivered"] + books["filtered"] + sum(lost),
                                     books["delivered"], 0, books["filtered"], 0, 0, 0,
                                     *lost, 0, 0, books["episodes"], books["duration"], 0))
-        self.record(SUMMARY, struct.pack("<QQ4I", START, 0, 48, 152, len(rows), 0) + b"".join(rows))
+        self.record(SUMMARY, struct.pack("<QQ4I", START + self.begin, 0, 48, 152, len(rows), 0)
+                    + b"".join(rows))
 
     def save(self, path: Path, complete: bool = True) -> Path:
         if complete:

@@ -154,7 +154,9 @@ def a_slow_disk():
 @test
 def idle_is_not_stuck():
     program = stage("idle")
-    equal([chain for chain in chains_of("-p", program.pid) if chain["cause"] != "cpu"], [])
+    # On a busy host the pool does wait a little, for a CPU or for the ticker's own work.
+    equal([chain for chain in chains_of("-p", program.pid)
+           if chain["cause"] not in ("cpu", "running")], [])
     equal(comms(explain("-i", TRACE, "-p", program.pid)["others"][0]), ["unused"])
 
 

@@ -184,7 +184,9 @@ def splits_wall_time_by_state():
            ("compute", 50 * MS, 30 * MS, 0)])
     text = report().stdout
     contains(text, "25.00% running, 15.00% runnable, 60.00% blocked")
-    equal(words(text)[-1][:5], ["40.00%", "40.00%", "25.00%", "15.00%", "0.00%"])
+    equal(words(text)[-1], "40.00% 25.00% 15.00% 0.00% 80 ms 8 1 app compute -".split())
+    equal(words(report("-s", "function").stdout)[-1][:5],
+          ["40.00%", "40.00%", "25.00%", "15.00%", "0.00%"])
     equal(rows("state", "samples", options=["-s", "state", "--state", "blocked,Runnable"]),
           [("sleeping", 10), ("runnable", 3), ("uninterruptible", 2)])
 
@@ -354,7 +356,7 @@ def refuses_bad_arguments():
     for options, message in ((["-s", "proces"], "did you mean process"), (["--time", "3"], "comma"),
                              (["--time", "2,1"], "not after"), (["-p", "app"], "--comm"),
                              (["-p", ","], "empty"), (["--min-percent", "nan"], "percentage"),
-                             (["--state", "asleep"], "unknown state"), (["a", "b"], "one trace"),
+                             (["--state", "asleep"], "unknown state"),
                              (["-g", "--json"], "--json"), (["-b", "-s", "file"], "--branches")):
         result = report(*options, status=2)
         contains(result.stderr, message)

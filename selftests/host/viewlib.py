@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, os.path.join(os.path.dirname(os.path.abspath(__file__)), "../cli"))
 from clitest import pmusample  # noqa: E402
-from synth import Binary, Kernel, Trace  # noqa: E402
+from synth import MS, Binary, Kernel, Trace, counters_section, waker_section  # noqa: E402
 
 THREAD_NAMES = [b"x", b"#hash", b"a;b", b"pool 12 w", b"<b>&", b"", b"two\nlines", b"\x1b[31mred",
                 b"\xff\xfe", b" lead", b"n 1.5: 7 e:", "a\u00a01\u00a0b".encode(), b"]]>", b"12"]
@@ -77,6 +77,51 @@ def mostly_idle():
     for _ in range(3):
         trace.sample(0, [], kernel.stack("do_idle"), period=10**6, cpu=1)
     return trace
+
+
+def eventful():
+    """Two processes, under a clock, a counter, waits and a tracepoint; with a mark and a gap."""
+    app = program("main", "work", "lock", "open")
+    kernel = Kernel(Path("kallsyms"), ["entry"])
+    trace = Trace()
+    for number, name in enumerate(("wait", "cpu-clock", "faults", "syscalls:sys_enter_open"), 1):
+        trace.trigger(number, name, MS)
+    trace.counter(0, "instructions")
+    trace.process(41, "app", app)
+    trace.thread(41, 42, "worker")
+    trace.process(50, "other", app)
+    for count in range(1, 7):
+        trace.sample(41, app.stack("main", "work"), trigger=2, period=2 * MS,
+                     sections=counters_section([500 * count], "thread-counters"))
+    trace.sample(50, app.stack("main", "open"), kernel.stack("entry"), trigger=2, period=3 * MS)
+    trace.sample(41, app.stack("main", "open"), trigger=3, period=700)
+    trace.sample(41, app.stack("main", "open"), trigger=4, period=1)
+    trace.mark(77, 41)
+    trace.sample(41, app.stack("main", "lock"), tid=42, period=15 * MS, state="sleeping",
+                 time=20 * MS, sections=waker_section(50, "other", 19 * MS, MS))
+    trace.lost(9, trigger=2, time=30 * MS)
+    return trace
+
+
+def build(path, counts, base=0x400000, event="cpu-clock", comm="app", **options):
+    """A run of a program with these functions, each with its count of samples of 1 ms."""
+    Path(path).parent.mkdir(exist_ok=True)
+    app = Binary(Path(path).resolve(), ["main", *counts], base)
+    trace = Trace(**options)
+    trace.trigger(1, event, MS)
+    trace.process(base >> 16, comm, app)
+    for name, count in counts.items():
+        for _ in range(count):
+            trace.sample(base >> 16, app.stack("main", name), period=MS)
+    return trace
+
+
+def two_builds():
+    """Writes old.pms and new.pms. The program is renamed and moved, and one function is slower."""
+    build("v1/app-old", {"parse": 400, "same.isra.0": 1000, "wobbles": 500, "removed": 100},
+          comm="app-old").save(Path("old.pms"))
+    build("v2/app", {"added": 50, "wobbles": 530, "same.constprop.2": 1000, "parse": 2400},
+          0x7000000).save(Path("new.pms"))
 
 
 def save(trace, **options):

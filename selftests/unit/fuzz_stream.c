@@ -35,7 +35,7 @@ static void write_without_slashes(int fd, const uint8_t *data, size_t size)
 
 static void check_sample(struct trace_reader *reader, const struct trace_sample *sample)
 {
-	const struct trace_stack *stack = trace_reader_stack(reader);
+	const struct trace_stack *stack = trace_reader_stack_of(reader, sample);
 
 	assert(stack->count && stack->count == sample->frame_count);
 	assert(sample->kstack.first + sample->kstack.count <= sample->ustack.first);

@@ -11,10 +11,14 @@ DKMS_SOURCE = $(DESTDIR)/usr/src/pmusample-$(VERSION)
 DEPMOD = $(if $(DESTDIR),:,/sbin/depmod) $(RELEASE)
 
 # Each is SOURCE:PLACE, the place being under PREFIX.
-PROGRAMS := build/pmusample:bin/pmusample
+PROGRAMS := build/pmusample:bin/pmusample tools/packaging/pmusample-push:bin/pmusample-push
 DATA := kmod/uapi/pmusample.h:include/linux/pmusample.h \
 	Documentation/man/pmusample.8:share/man/man8/pmusample.8 \
 	Documentation/man/pmusample.4:share/man/man4/pmusample.4 \
+	Documentation/man/pmusample-push.8:share/man/man8/pmusample-push.8 \
+	tools/packaging/pmusample.service:lib/systemd/system/pmusample.service \
+	tools/packaging/push.conf:share/doc/pmusample/examples/push.conf \
+	tools/packaging/debian/pmusample.default:share/doc/pmusample/examples/pmusample.default \
 	tools/packaging/pmusample.bash:share/bash-completion/completions/pmusample \
 	tools/packaging/60-pmusample.rules:share/doc/pmusample/examples/60-pmusample.rules
 
@@ -27,7 +31,7 @@ endef
 
 .PHONY: install install-tools install-module install-dkms dkms-source uninstall deb check-install
 
-install: install-module install-tools ## install the module, the tool, its header and its manual
+install: install-module install-tools ## install the module, the tool, its service, its header and its manual
 
 install-tools: tools
 	$(foreach file,$(PROGRAMS),$(call install-file,$(file),755))

@@ -32,12 +32,14 @@ _pmusample_argument() {
 		_pmusample_offer_list "any any_call any_ret ind_call ind_jmp call cond stack u k hv
 			in_tx no_tx abort_tx no_flags no_cycles" ;;
 	MODE)
-		_pmusample_offer "fp dwarf" ;;
+		_pmusample_offer "auto fp dwarf" ;;
 	FORMAT)
-		_pmusample_offer "perf folded pprof svg" ;;
+		_pmusample_offer "perf folded pprof svg firefox" ;;
 	KEYS)
-		_pmusample_offer_list "function file line address process thread comm cpu trigger
-			state mode cgroup policy tag" ;;
+		_pmusample_offer_list "function place file line address process thread comm cpu trigger
+			state mode cgroup policy tag syscall object waker" ;;
+	LABELS)
+		_pmusample_offer_list "comm process cgroup pid ns_pid tid cpu mode policy tag" ;;
 	KEY)
 		_pmusample_offer "function thread process" ;;
 	STATES)
@@ -90,7 +92,7 @@ _pmusample() {
 		_pmusample_offer "$(sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' <<<"$help")"
 	elif [[ $help == *COMMAND...* ]]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$cur")
-	elif [[ $help == *"[FILE]"* ]]; then
+	elif [[ $help == *"[FILE]"* || $help == *"OLD NEW"* ]]; then
 		_pmusample_argument FILE
 	elif [[ ${words[1]} == trigger ]]; then
 		_pmusample_events

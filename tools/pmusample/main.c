@@ -55,6 +55,7 @@ int main(int argc, char **argv)
 #ifndef THIN
 		VERB(report),
 		VERB(why),
+		VERB(diff),
 		VERB(export),
 		VERB(top),
 #endif

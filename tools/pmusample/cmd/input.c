@@ -4,9 +4,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cmd/input.h"
+#include "util/access.h"
 #include "util/error.h"
+#include "util/pool.h"
+#include "util/series.h"
 #include "util/units.h"
 
 enum { OPTION_SYMFS = OPTION_SHARED + 0x100, OPTION_KALLSYMS, OPTION_LINES, OPTION_INTERPRETER, OPTION_PYTHON };
@@ -21,7 +26,7 @@ const struct cmd_option input_symbol_options[] = {
 };
 
 const struct cmd_option input_options[] = {
-	{ 'i', "input", "FILE", "the trace, - or " PMUSAMPLE_DEVICE " (default " DEFAULT_TRACE ")" },
+	{ 'i', "input", "FILE", "a trace, a series, - or " PMUSAMPLE_DEVICE " (default " DEFAULT_TRACE ")" },
 	{ .group = input_symbol_options },
 	{}
 };
@@ -35,10 +40,16 @@ static void choose_frames(struct trace_options *options, enum shown_frames frame
 	options->frames = frames;
 }
 
+void input_add(struct input *input, const char *name)
+{
+	input->names = array_extend(input->names, input->name_count, sizeof(*input->names));
+	input->names[input->name_count++] = name;
+}
+
 bool input_option(struct input *input, int key)
 {
 	if (key == 'i')
-		input->path = optarg;
+		input_add(input, optarg);
 	else if (key == OPTION_SYMFS)
 		input->options.symfs = optarg;
 	else if (key == OPTION_KALLSYMS)
@@ -57,14 +68,47 @@ static void interrupt(int number)
 	interrupted = 1;
 }
 
+static void add_file(struct input *input, const char *path)
+{
+	input->files = array_extend(input->files, input->file_count, sizeof(*input->files));
+	input->files[input->file_count++] = must(strdup(path));
+}
+
+/* A name that stands for nothing is kept, for the reader to say what is wrong with it. */
+static void add_files(struct input *input, const char *name)
+{
+	struct stat status;
+	bool exists = !strcmp(name, "-") || !stat(name, &status);
+	bool is_folder = exists && strcmp(name, "-") != 0 && S_ISDIR(status.st_mode);
+	glob_t found = {};
+
+	if (!exists || is_folder)
+		found = series_list(name, is_folder, SERIES_FINISHED);
+	if (!exists && !found.gl_pathc)
+		glob(name, 0, NULL, &found);
+	if (is_folder && access(name, R_OK | X_OK))
+		cmd_check(access_error(errno, "read", name, name));
+	if (is_folder && !found.gl_pathc)
+		cmd_fail("%s is a folder, and has no finished file of a rotated series", name);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		add_file(input, found.gl_pathv[i]);
+	if (!found.gl_pathc)
+		add_file(input, name);
+	globfree(&found);
+}
+
 void input_open(struct input *input)
 {
 	const struct sigaction action = { .sa_handler = interrupt,
 					  .sa_flags = SA_RESTART | SA_RESETHAND };
 
-	input->path = input->path ?: DEFAULT_TRACE;
+	if (!input->name_count)
+		input_add(input, DEFAULT_TRACE);
+	for (size_t i = 0; i < input->name_count; i++)
+		add_files(input, input->names[i]);
 	input->options.warn = input->options.warn ?: cmd_warn;
-	cmd_check(trace_reader_open(&input->reader, input->path, &input->options));
+	cmd_check(input->file_count == 1 ? trace_reader_open(&input->reader, input->files[0], &input->options) :
+		  trace_reader_open_files(&input->reader, input->files, input->file_count, &input->options));
 	if (trace_reader_progress(input->reader) < 0)
 		sigaction(SIGINT, &action, NULL);
 }
@@ -88,7 +132,7 @@ bool input_next(struct input *input, struct trace_event *event)
 	while (!interrupted) {
 		input->result = trace_reader_next(input->reader, event);
 		if (input->result < 0 && input->result != -EAGAIN && input->result != -EINTR &&
-		    !trace_reader_config(input->reader)->header.version)
+		    (input->result == -EINVAL || !trace_reader_config(input->reader)->header.version))
 			cmd_fail("%s", error_text());
 		if (input->result != -EAGAIN && input->result != -EINTR)
 			return input->result > 0;
@@ -132,10 +176,16 @@ int input_close(struct input *input)
 	/* Calling a failed reader again restores its error_text(). */
 	if (input->result < 0 && trace_reader_next(input->reader, &event) < 0)
 		cmd_note("%s", error_text());
-	if (!books->complete && !interrupted)
+	if (!books->complete && books->files)
+		cmd_note("one of the files, at least, is incomplete: it has no good summary");
+	else if (!books->complete && !interrupted)
 		cmd_note("the trace is incomplete: its %s samples are followed by no good summary",
 			 format_count(books->total.delivered).text);
 	trace_reader_close(input->reader);
 	input->reader = NULL;
+	while (input->file_count)
+		free(input->files[--input->file_count]);
+	free(input->files);
+	free(input->names);
 	return input->result < 0 ? cmd_failure_status : EXIT_SUCCESS;
 }

@@ -6,9 +6,12 @@
 #include "cmd/cmd.h"
 #include "resolve/reader.h"
 
-/* Start it as all zero. */
+/* Start it as all zero. @names are as the user gave them, and @files what input_open() has made of those. */
 struct input {
-	const char *path;
+	const char **names;
+	size_t name_count;
+	char **files;
+	size_t file_count;
 	struct trace_options options;
 	struct trace_reader *reader;
 	int result;
@@ -18,6 +21,8 @@ struct input {
 extern const struct cmd_option input_symbol_options[];
 extern const struct cmd_option input_options[];
 
+/* A file; or a series, by its base name, its folder or a pattern. */
+void input_add(struct input *input, const char *name);
 /* Returns whether @key was one of those. */
 bool input_option(struct input *input, int key);
 

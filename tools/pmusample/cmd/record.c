@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cmd/capture.h"
@@ -7,10 +8,13 @@
 
 #define MIN_ROTATION	(100 * NSEC_PER_MSEC)
 #define MAX_KEEP	1000000
+#define MIN_KEEP_SIZE	(64 << 10)
 
 enum {
 	OPTION_ROTATE = OPTION_LONG,
 	OPTION_KEEP,
+	OPTION_KEEP_SIZE,
+	OPTION_ON_ROTATE,
 };
 
 static const struct cmd_option options[] = {
@@ -19,6 +23,8 @@ static const struct cmd_option options[] = {
 	{ 'o', "output", "FILE", "the trace, or - for standard output (" DEFAULT_TRACE ")" },
 	{ OPTION_ROTATE, "rotate", "SECONDS", "begin a new file, FILE.TIME, this often" },
 	{ OPTION_KEEP, "keep", "N", "with --rotate, remove all but the last N files" },
+	{ OPTION_KEEP_SIZE, "keep-size", "SIZE", "remove the oldest, of earlier runs too, to stay within SIZE" },
+	{ OPTION_ON_ROTATE, "on-rotate", "COMMAND", "run it on each finished file, which is its last argument" },
 	{ .group = capture_options },
 	{}
 };
@@ -27,20 +33,27 @@ static bool series_option(struct series *series, int key)
 {
 	if (key == OPTION_KEEP)
 		series->keep = cmd_count_argument(1, MAX_KEEP);
+	if (key == OPTION_KEEP_SIZE)
+		series->keep_size = cmd_size_argument(MIN_KEEP_SIZE, INT64_MAX);
+	if (key == OPTION_ON_ROTATE) {
+		series->hook.command = optarg;
+		if (!optarg[strspn(optarg, " \t\r\n")])
+			cmd_bad_argument("the command is empty");
+	}
 	if (key == OPTION_ROTATE) {
 		series->every = cmd_duration_argument(NSEC_PER_SEC);
 		if (series->every < MIN_ROTATION || series->every > INT64_MAX)
 			cmd_bad_argument("%s is out of range (100ms at least)", optarg);
 	}
-	return key == OPTION_KEEP || key == OPTION_ROTATE;
+	return key >= OPTION_ROTATE && key <= OPTION_ON_ROTATE;
 }
 
 static void check_series(const struct series *series, const struct sink *sink)
 {
 	struct stat file;
 
-	if (series->keep && !series->every)
-		cmd_usage_error("--keep needs --rotate");
+	if (!series->every && (series->keep || series->keep_size || series->hook.command))
+		cmd_usage_error("%s needs --rotate", series->keep ? "--keep" : series->keep_size ? "--keep-size" : "--on-rotate");
 	if (series->every &&
 	    (sink_is_stdout(sink) || (!stat(sink->path, &file) && !S_ISREG(file.st_mode))))
 		cmd_usage_error("--rotate needs the name of a file for -o, and %s is not one",
@@ -64,6 +77,7 @@ static int run(int argc, char **argv)
 	cmd_check(plan_check(&plan));
 	cmd_capture_prepare(&capture);
 
+	cmd_check(hook_start(&series.hook, cmd_warn));
 	cmd_check(watch_prepare(&capture.watch, argv + optind, &plan, sink_is_stdout(&capture.sink)));
 	cmd_check(control_open(&capture.control, NULL, CONTROL_PRIVATE));
 	cmd_check(series.every ? series_open(&series, &capture.sink) : sink_open(&capture.sink));
@@ -80,7 +94,7 @@ static int run(int argc, char **argv)
 		cmd_check(capture_copy(&capture, WATCH_NEVER));
 	status = cmd_capture_finish(&capture);
 	if (series.every)
-		cmd_check(series_finish(&series));
+		cmd_check(series_finish(&series, &capture.sink));
 	return series.failed ? cmd_failure_status : status;
 }
 

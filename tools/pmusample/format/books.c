@@ -162,9 +162,7 @@ int counted_books_close(struct counted_books *books, const struct pmusample_summ
 
 		books->sites[stated->trigger][stated->cpu] = *stated;
 	}
-	books->sum.complete = true;
 	books->sum.running = summary->record.flags & PMUSAMPLE_SUMMARY_RUNNING;
-	books->sum.begin = summary->begin;
 	books->sum.end = summary->record.time;
 	return 0;
 }

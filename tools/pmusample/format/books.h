@@ -16,6 +16,8 @@
  * @running: the run went on after it (a rotated file, or a dump)
  * @begin: the time from which it covers the run, on CLOCK_MONOTONIC
  * @end: the time of its summary, or of its last event so far
+ * @files: if several have been added up, how many; else 0
+ * @uncovered: the time between those that none of them covers
  * @lifecycle_lost: lifecycle records that it lacks
  * @total: the sum of @triggers
  * @triggers: by id, summed over CPUs; the member trigger is 0 for an unused id
@@ -25,10 +27,17 @@ struct trace_books {
 	bool running;
 	uint64_t begin;
 	uint64_t end;
+	uint64_t files, uncovered;
 	uint64_t lifecycle_lost;
 	struct pmusample_books total;
 	struct pmusample_books triggers[PMUSAMPLE_MAX_TRIGGERS + 1];
 };
+
+/* The time that its samples are from. */
+static inline uint64_t trace_books_duration(const struct trace_books *books)
+{
+	return (int64_t)(books->end - books->begin) > 0 ? books->end - books->begin - books->uncovered : 0;
+}
 
 /* Sums over the reasons. */
 uint64_t trace_books_filtered(const struct pmusample_books *books);

@@ -274,10 +274,10 @@ static const char *take(struct decoder *decoder, void *record, unsigned int type
 			((struct pmusample_lifecycle_lost_record *)record)->count;
 		return NULL;
 	case PMUSAMPLE_RECORD_SUMMARY:
-		if (decoder->skim)
-			decoder->books.sum.complete = true;
-		else if (counted_books_close(&decoder->books, record))
+		if (!decoder->skim && counted_books_close(&decoder->books, record))
 			return error_text();
+		decoder->books.sum.complete = true;
+		decoder->books.sum.begin = ((struct pmusample_summary_record *)record)->begin;
 	}
 	return NULL;
 }

@@ -142,7 +142,8 @@ int capture_copy(struct capture *capture, uint64_t deadline)
 			result = ask_for_end(capture);
 		else
 			result = wait_and_copy(capture, MIN(deadline, redraw));
-		if (deadline != WATCH_NEVER && !capture->watch.over && monotonic_now() >= deadline)
+		if (deadline != WATCH_NEVER && !capture->watch.over &&
+		    (monotonic_now() >= deadline || (capture->pause_at && sink_size(&capture->sink) >= capture->pause_at)))
 			break;
 	}
 	/* After a failure nobody drains, so the stop is not waited for. */

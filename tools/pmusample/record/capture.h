@@ -21,6 +21,7 @@
  * @ending: the stream's end is on its way, so that the module need not be asked for it
  * @live: the live recorder has been started, or is not wanted
  * @program: the name of the command, or NULL
+ * @pause_at: capture_copy() returns when the file has this size, as at a deadline; or 0
  * @pipe_closed: the output is a pipe whose reader has gone, which is not an error
  */
 struct capture {
@@ -34,6 +35,7 @@ struct capture {
 	void (*hide_progress)(void);
 	bool ending;
 	bool live;
+	uint64_t pause_at;
 	bool pipe_closed;
 
 	/* private: the thread that stops the run */

@@ -4,38 +4,40 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "record/live.h"
+#include "record/quota.h"
 #include "record/rotate.h"
 #include "util/clock.h"
 #include "util/error.h"
 #include "util/pool.h"
+#include "util/series.h"
 
 #define FINISHER_CHECK_EVERY (20 * NSEC_PER_MSEC)
 
 static int open_next(struct series *series, struct sink *sink)
 {
-	struct timespec now;
-	char stamp[32];
-	struct tm utc;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &utc));
-	if (snprintf(series->name, sizeof(series->name), "%s.%s.%06ldZ", series->base, stamp,
-		     now.tv_nsec / 1000) >= (int)sizeof(series->name))
+	if (!series_name(series->name, sizeof(series->name), series->base))
 		return error_set(ENAMETOOLONG, "cannot write %s: %s", series->base,
 				 strerror(ENAMETOOLONG));
-	snprintf(series->part, sizeof(series->part), "%s.part", series->name);
+	snprintf(series->part, sizeof(series->part), "%s" SERIES_PART, series->name);
 	sink->path = series->part;
 	sink->finished_path = series->name;
 	return sink_open(sink);
 }
 
+static void make_room(const struct series *series, const struct sink *sink)
+{
+	if (series->keep_size)
+		quota_enforce(series->base, series->keep_size, sink->options.warn);
+}
+
 int series_open(struct series *series, struct sink *sink)
 {
 	series->base = sink->path;
+	sink->options.in_series = true;
+	make_room(series, sink);
 	series->kept = must(calloc(series->keep + 1, sizeof(*series->kept)));
 	return open_next(series, sink);
 }
@@ -75,11 +77,18 @@ static bool reap_finisher(struct series *series, int flags, warn_fn *warn)
 	return true;
 }
 
+static int after_file(const struct series *series, const struct sink *sink, const char *oldest)
+{
+	hook_give(&series->hook, sink->file.path);
+	make_room(series, sink);
+	return remove_oldest(oldest);
+}
+
 /* In the finisher. */
-static int finish_file(struct sink *sink, const char *oldest)
+static int finish_file(const struct series *series, struct sink *sink, const char *oldest)
 {
 	struct trace_books books;
-	int err = sink_finish(sink, &books) ?: sink_close(sink) ?: remove_oldest(oldest);
+	int err = sink_finish(sink, &books) ?: sink_close(sink) ?: after_file(series, sink, oldest);
 
 	if (err)
 		warn_format(sink->options.warn, "%s", error_text());
@@ -101,11 +110,28 @@ static int hand_over(struct series *series, struct capture *capture)
 		control_close(&capture->control);
 		watch_disown();
 		live_disown();
-		_exit(finish_file(&capture->sink, oldest) ? EXIT_FAILURE : EXIT_SUCCESS);
+		_exit(finish_file(series, &capture->sink, oldest) ? EXIT_FAILURE : EXIT_SUCCESS);
 	}
 	err = series->finisher < 0 ? error_set(errno, "fork: %m") : sink_close(&capture->sink);
 	free(oldest);
 	return err;
+}
+
+/* As capture_copy(), but a file that has grown too large is due too. */
+static int copy_within_quota(const struct series *series, struct capture *capture, uint64_t due)
+{
+	const struct sink *sink = &capture->sink;
+	int result;
+
+	for (;;) {
+		capture->pause_at = series->keep_size ? sink_size(sink) + QUOTA_STEP(series->keep_size) : 0;
+		result = capture_copy(capture, due);
+		if (result || !capture->pause_at || sink_size(sink) < capture->pause_at)
+			return result;
+		make_room(series, sink);
+		if (sink_size(sink) >= QUOTA_FILE(series->keep_size))
+			return 0;
+	}
 }
 
 /* Returns 1 if the run has ended, or 0 if only the stream has and another follows. */
@@ -114,7 +140,7 @@ static int copy_one_file(struct series *series, struct capture *capture, uint64_
 	int result;
 
 	do {
-		result = capture_copy(capture, due);
+		result = copy_within_quota(series, capture, due);
 		if (result)
 			return result;
 		due = monotonic_now() + FINISHER_CHECK_EVERY;
@@ -148,11 +174,12 @@ int series_copy(struct series *series, struct capture *capture)
 	return 0;
 }
 
-int series_finish(struct series *series)
+int series_finish(struct series *series, const struct sink *sink)
 {
 	char *oldest = count_file(series);
-	int err = remove_oldest(oldest);
+	int err = after_file(series, sink, oldest);
 
 	free(oldest);
+	hook_finish(&series->hook);
 	return err;
 }

@@ -6,11 +6,14 @@
 #include <sys/types.h>
 
 #include "record/capture.h"
+#include "record/hook.h"
 
-/* Start it as all zero, and set @every and, for a limit, @keep. */
+/* Start it as all zero, and set @every; for limits, @keep and @keep_size; and start @hook. */
 struct series {
 	uint64_t every;
 	unsigned int keep;
+	uint64_t keep_size;
+	struct hook hook;
 
 	const char *base;
 	char name[PATH_MAX];		/* of the current file, once it is finished */
@@ -27,7 +30,7 @@ struct series {
 int series_open(struct series *series, struct sink *sink);
 /* In place of capture_copy(). It leaves the last file to capture_finish(). */
 int series_copy(struct series *series, struct capture *capture);
-/* After capture_finish(): count the last file too against @keep. */
-int series_finish(struct series *series);
+/* After capture_finish(): deal with the last file as with the others. */
+int series_finish(struct series *series, const struct sink *sink);
 
 #endif

@@ -81,7 +81,12 @@ int sink_finish(struct sink *sink, struct trace_books *books)
 		warn_format(sink->options.warn, "%s", error_text());
 	if (err)
 		return error_set(-err, "%s", failure);
-	return sink->finished_path ? outfile_rename(&sink->file, sink->finished_path) : 0;
+	if (!sink->finished_path)
+		return 0;
+	/* A file that has its name must be whole, even after a power cut. */
+	if (fdatasync(sink->file.fd) && errno != EINVAL)
+		return write_failed(sink, -errno);
+	return outfile_rename(&sink->file, sink->finished_path);
 }
 
 int sink_close(struct sink *sink)

@@ -159,7 +159,7 @@ static int append_names(struct trace_writer *writer, struct trace_books *books)
 {
 	const struct trace_options options = { .lines = writer->options.lines,
 					       .spool = writer->options.spool, .recording = true,
-					       .warn = writer->options.warn };
+					       .in_series = writer->options.in_series, .warn = writer->options.warn };
 	struct trace_reader *reader;
 	char *trailer;
 	size_t size;

@@ -16,6 +16,7 @@
  * @zstd_level: 0 for no compression. A thin build refuses any other value
  * @lines: also store source lines and inlined frames
  * @raw: append nothing
+ * @in_series: it is a file of a rotation
  * @spool: what the live recorder has taken, or NULL
  * @warn: if set, called for each problem that leaves names unknown
  */
@@ -23,6 +24,7 @@ struct trace_writer_options {
 	int zstd_level;
 	bool lines;
 	bool raw;
+	bool in_series;
 	struct spool *spool;
 	warn_fn *warn;
 };

@@ -64,6 +64,15 @@ static unsigned int find_native(const struct natives *natives, const struct pmus
 	return natives->count;
 }
 
+/* For a run so long that the module did not find its end: the next frame that evaluates any. */
+static unsigned int find_evaluator(const struct natives *natives)
+{
+	for (unsigned int at = natives->next + !!natives->passed; at < natives->count; at++)
+		if (!strcmp(natives->frames[at]->function->name ?: "", natives->language->evaluator))
+			return at;
+	return natives->count;
+}
+
 static void add_run(struct resolver *resolver, struct trace_sample *sample, const struct language *language,
 		    const struct pmusample_interpreted_frame *entry, uint64_t address)
 {
@@ -89,6 +98,8 @@ static bool merge(struct resolver *resolver, struct trace_sample *sample, struct
 		if (entry->code)
 			continue;
 		at = find_native(natives, sample->sections.ustack, entry->position, natives->next);
+		if (at == natives->count && entry + 1 == end && section->section.info == PMUSAMPLE_STACK_DEPTH)
+			at = find_evaluator(natives);
 		if (at == natives->count && !sample->ustack.end)
 			return false;
 		address = at < natives->count ? natives->addresses[at] : 0;

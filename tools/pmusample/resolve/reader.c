@@ -8,6 +8,7 @@
 
 #include "format/decoder.h"
 #include "resolve/call.h"
+#include "resolve/join.h"
 #include "resolve/stack.h"
 #include "resolve/tracepoint.h"
 #include "resolve/trailer.h"
@@ -17,28 +18,38 @@
 #include "util/clock.h"
 #include "util/error.h"
 
-struct trace_reader {
+/* What belongs to the file that is being read. Its name is NULL if there is none. */
+struct file {
 	char *name;
 	int own_fd;
 	struct source source;
 	struct decoder decoder;
 	struct resolver resolver;
 	struct pmusample_header_record header;
-	bool begun, in_trailer, finished;
+	struct trace_span span;
+	bool begun, in_trailer, bad_trailer;
+	struct wakers wakers;
+};
+
+struct trace_reader {
+	struct file file;
+	struct join *join;	/* NULL unless there are several */
+	struct trace_options options;
+	bool finished;
 	int error;
 	char *error_text;
 	struct trace_sample sample;
-	struct wakers wakers;
 	struct table stacks;
+	struct pool pool;
 };
 
-static void begin(struct trace_reader *reader, const struct pmusample_header_record *header)
+static void begin(struct file *file, const struct pmusample_header_record *header)
 {
-	if (reader->begun)
+	if (file->begun)
 		return;
-	reader->begun = true;
-	reader->header = *header;
-	symbols_begin(&reader->resolver.symbols, &reader->header);
+	file->begun = true;
+	file->header = *header;
+	symbols_begin(&file->resolver.symbols, &file->header);
 }
 
 /*
@@ -47,10 +58,11 @@ static void begin(struct trace_reader *reader, const struct pmusample_header_rec
  * means that the pipe is live. Damage is ignored here: the second pass reports it when it
  * gets there.
  */
-static int look_ahead(struct trace_reader *reader)
+static int look_ahead(struct file *file)
 {
-	struct decoder decoder = { &reader->source, .skim = true };
-	struct symbols *symbols = &reader->resolver.symbols;
+	struct decoder decoder = { &file->source, .skim = true };
+	struct symbols *symbols = &file->resolver.symbols;
+	const struct trace_books *books = &decoder.books.sum;
 	struct trailer_loader loader = { symbols };
 	const struct pmusample_record *record;
 	uint64_t opened = monotonic_now();
@@ -58,20 +70,22 @@ static int look_ahead(struct trace_reader *reader)
 
 	while ((result = decoder_next(&decoder, &record)) > 0) {
 		if (record && record->type == PMUSAMPLE_RECORD_HEADER)
-			begin(reader, (const void *)record);
+			begin(file, (const void *)record);
 		else if (record && record->type < PMUSAMPLE_RECORD_USER)
-			resolver_look_ahead(&reader->resolver, record);
+			resolver_look_ahead(&file->resolver, record);
 		else if (record && !trailer_load(&loader, record))
-			reader->error = -EBADMSG;
-		symbols->live = reader->source.kind == SOURCE_PIPE && symbols->setup.same_boot &&
-				decoder.latest > opened && !decoder.books.sum.complete;
-		if (symbols->live || reader->error)
+			file->bad_trailer = true;
+		symbols->live = file->source.kind == SOURCE_PIPE && symbols->setup.same_boot &&
+				decoder.latest > opened && !books->complete;
+		if (symbols->live || file->bad_trailer)
 			break;
 	}
-	symbols->end_time = decoder.books.sum.end;
+	symbols->end_time = books->end;
+	file->span = (struct trace_span){ (int64_t)file->header.realtime, trace_time(&decoder.config, books->begin),
+					  trace_time(&decoder.config, books->end), !symbols->live };
 	trailer_loader_free(&loader);
 	decoder_free(&decoder);
-	source_rewind(&reader->source);
+	source_rewind(&file->source);
 	return result < 0 && result != -EBADMSG ? result : 0;
 }
 
@@ -90,43 +104,27 @@ static int check_options(const struct trace_options *options)
 	return 0;
 }
 
-int trace_reader_open_fd(struct trace_reader **result, int fd, const char *name,
-			 const struct trace_options *options)
+static int file_open_fd(struct file *file, int fd, const char *name, const struct trace_options *options)
 {
-	struct trace_reader *reader;
-	int err = check_options(options);
+	int err;
 
-	if (err)
-		return err;
-	reader = must(calloc(1, sizeof(*reader)));
-	reader->name = must(strdup(name));
-	reader->own_fd = -1;
-	reader->decoder.source = &reader->source;
-	reader->sample.frames = must(malloc(STACK_MAX_FRAMES * sizeof(void *)));
-	reader->sample.addresses = must(malloc(STACK_MAX_FRAMES * sizeof(uint64_t)));
-	resolver_init(&reader->resolver, options);
-
-	err = source_open(&reader->source, fd);
-	reader->resolver.symbols.live = reader->source.kind == SOURCE_LIVE;
-	if (!err && reader->source.kind != SOURCE_LIVE)
-		err = look_ahead(reader);
-	if (err) {
-		trace_reader_close(reader);
-		return error_set(-err, "%s: %s", name, error_text());
-	}
-	*result = reader;
-	return 0;
+	*file = (struct file){ must(strdup(name)), -1, .decoder.source = &file->source };
+	resolver_init(&file->resolver, options);
+	err = source_open(&file->source, fd);
+	file->resolver.symbols.live = file->source.kind == SOURCE_LIVE;
+	if (!err && file->source.kind != SOURCE_LIVE)
+		err = look_ahead(file);
+	return err ? error_set(-err, "%s: %s", name, error_text()) : 0;
 }
 
-int trace_reader_open(struct trace_reader **reader, const char *path,
-		      const struct trace_options *options)
+static int file_open(struct file *file, const char *path, const struct trace_options *options)
 {
 	int fd, err;
 
 	if (!strcmp(path, "-")) {
 		if (isatty(STDIN_FILENO))
 			return error_set(EINVAL, "standard input is a terminal, not a trace");
-		return trace_reader_open_fd(reader, STDIN_FILENO, "standard input", options);
+		return file_open_fd(file, STDIN_FILENO, "standard input", options);
 	}
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd < 0 && errno == ENOENT && !strcmp(path, PMUSAMPLE_DEVICE))
@@ -136,27 +134,83 @@ int trace_reader_open(struct trace_reader **reader, const char *path,
 	if (fd < 0)
 		return error_set(errno, "%s: %m", path);
 	fcntl(fd, F_SETFL, O_NONBLOCK);
-	err = trace_reader_open_fd(reader, fd, path, options);
-	if (err)
-		close(fd);
-	else
-		(*reader)->own_fd = fd;
+	err = file_open_fd(file, fd, path, options);
+	file->own_fd = fd;
 	return err;
+}
+
+static void file_close(struct file *file)
+{
+	if (!file->name)
+		return;
+	if (file->own_fd >= 0)
+		close(file->own_fd);
+	wakers_free(&file->wakers);
+	resolver_free(&file->resolver);
+	decoder_free(&file->decoder);
+	source_close(&file->source);
+	free(file->name);
+	file->name = NULL;
+}
+
+static struct trace_reader *reader_new(const struct trace_options *options)
+{
+	struct trace_reader *reader = must(calloc(1, sizeof(*reader)));
+
+	reader->options = *options;
+	reader->sample.frames = must(malloc(STACK_MAX_FRAMES * sizeof(void *)));
+	reader->sample.addresses = must(malloc(STACK_MAX_FRAMES * sizeof(uint64_t)));
+	return reader;
+}
+
+static int hand_out(struct trace_reader *reader, int err, struct trace_reader **result)
+{
+	if (err)
+		trace_reader_close(reader);
+	else
+		*result = reader;
+	return err;
+}
+
+int trace_reader_open_fd(struct trace_reader **result, int fd, const char *name,
+			 const struct trace_options *options)
+{
+	struct trace_reader *reader = reader_new(options);
+
+	return hand_out(reader, check_options(options) ?: file_open_fd(&reader->file, fd, name, options), result);
+}
+
+int trace_reader_open(struct trace_reader **result, const char *path, const struct trace_options *options)
+{
+	struct trace_reader *reader = reader_new(options);
+
+	return hand_out(reader, check_options(options) ?: file_open(&reader->file, path, options), result);
+}
+
+int trace_reader_open_files(struct trace_reader **result, char *const *paths, size_t count,
+			    const struct trace_options *options)
+{
+	struct trace_reader *reader = reader_new(options);
+
+	return hand_out(reader, check_options(options) ?: join_open(&reader->join, paths, count, options->warn), result);
+}
+
+void trace_reader_narrow(struct trace_reader *reader, int64_t start, int64_t end)
+{
+	if (reader->join)
+		join_narrow(reader->join, start, end);
 }
 
 void trace_reader_close(struct trace_reader *reader)
 {
-	if (reader->own_fd >= 0)
-		close(reader->own_fd);
+	file_close(&reader->file);
+	if (reader->join)
+		join_free(reader->join);
 	table_free(&reader->stacks);
-	wakers_free(&reader->wakers);
-	resolver_free(&reader->resolver);
-	decoder_free(&reader->decoder);
-	source_close(&reader->source);
+	pool_free(&reader->pool);
 	free(reader->sample.frames);
 	free(reader->sample.addresses);
 	free(reader->error_text);
-	free(reader->name);
 	free(reader);
 }
 
@@ -180,7 +234,7 @@ static void name_thread(struct trace_reader *reader)
 {
 	struct trace_sample *sample = &reader->sample;
 	const struct pmusample_thread_section *section = sample->sections.thread;
-	struct model *model = &reader->resolver.now.model;
+	struct model *model = &reader->file.resolver.now.model;
 	const struct thread_state *state = model_observe(model, &sample->record, section);
 	const struct thread_state *first = state;
 
@@ -195,14 +249,24 @@ static void name_thread(struct trace_reader *reader)
 		first = model_find_thread(model, sample->record.pid, model->now);
 	sample->process_comm = first == state && sample->record.tid ? sample->comm :
 			       first ? first->comm : NULL;
-	reader->resolver.process = model_find_process(model, sample->record.pid, model->now);
+	reader->file.resolver.process = model_find_process(model, sample->record.pid, model->now);
+}
+
+static void outlive_file(struct trace_reader *reader)
+{
+	struct trace_sample *sample = &reader->sample;
+	const struct pmusample_task_section *task = sample->sections.task;
+
+	twins_replace(&reader->join->twins, sample, task && task->section.valid & PMUSAMPLE_TASK_HAS_CGROUP ?
+		      cgroup_path(&reader->file.resolver.symbols, task->cgroup_id) : NULL);
+	reader->join->last_sample = sample->record.record.time;
 }
 
 static void take_sample(struct trace_reader *reader, const struct pmusample_record *record)
 {
 	const struct pmusample_repeat_record *repeat = (const void *)record;
 	struct trace_sample *sample = &reader->sample;
-	struct decoder *decoder = &reader->decoder;
+	struct decoder *decoder = &reader->file.decoder;
 
 	sample->record = *decoder->sample;
 	sample->sections = decoder->sections;
@@ -217,54 +281,51 @@ static void take_sample(struct trace_reader *reader, const struct pmusample_reco
 	sample->trigger = &decoder->config.triggers[sample->record.trigger];
 	sample->action = &decoder->config.actions[sample->record.action];
 	name_thread(reader);
-	stack_build(&reader->resolver, sample, decoder->swap);
+	stack_build(&reader->file.resolver, sample, decoder->swap);
 	sample->swapped = decoder->swap;
-	call_describe(&reader->resolver.symbols, sample);
-	tracepoint_describe(&reader->resolver.symbols, sample);
-	sample->waker = wakers_find(&reader->wakers, sample);
+	call_describe(&reader->file.resolver.symbols, sample);
+	tracepoint_describe(&reader->file.resolver.symbols, sample);
+	sample->waker = wakers_find(&reader->file.wakers, sample);
+	if (reader->join)
+		outlive_file(reader);
 }
 
 /* False if the record is an event. */
 static bool absorb(struct trace_reader *reader, const struct pmusample_record *record)
 {
 	if (record->type >= PMUSAMPLE_RECORD_USER) {
-		reader->in_trailer = record->type != TRAILER_END;
+		reader->file.in_trailer = record->type != TRAILER_END;
 	} else if (record->type == PMUSAMPLE_RECORD_WAKING) {
 		take_sample(reader, record);
-		wakers_keep(&reader->wakers, &reader->sample);
+		wakers_keep(&reader->file.wakers, &reader->sample);
 	}
 	return record->type >= PMUSAMPLE_RECORD_USER || record->type == PMUSAMPLE_RECORD_WAKING;
 }
 
-static int finish(struct trace_reader *reader, int result)
+/* Returns @result, or an error of the trailer's. */
+static int end_file(struct trace_reader *reader, int result)
 {
-	if (!result && reader->error)
+	const struct file *file = &reader->file;
+
+	if (!result && file->bad_trailer)
 		result = error_set(EBADMSG, "the names at its end are damaged");
-	if (!result && reader->decoder.books.sum.complete &&
-	    (reader->in_trailer || reader->decoder.cut))
-		warn_format(reader->resolver.symbols.setup.options.warn,
-			    "%s: the names at its end are incomplete", reader->name);
-	if (result)
-		error_format("%s: %s", reader->name, error_text());
-	reader->finished = true;
-	reader->error = result;
-	reader->error_text = must(strdup(error_text()));
-	return result;
+	if (!result && file->decoder.books.sum.complete && (file->in_trailer || file->decoder.cut))
+		warn_format(reader->options.warn, "%s: the names at its end are incomplete", file->name);
+	return result ? error_set(-result, "%s: %s", file->name, error_text()) : 0;
 }
 
-int trace_reader_next(struct trace_reader *reader, struct trace_event *event)
+/* As trace_reader_next(). */
+static int next_in_file(struct trace_reader *reader, struct trace_event *event)
 {
 	const struct pmusample_record *record;
 	int result;
 
-	if (reader->finished)
-		return reader->error ? error_set(-reader->error, "%s", reader->error_text) : 0;
-	while ((result = decoder_next(&reader->decoder, &record)) > 0 && absorb(reader, record))
+	while ((result = decoder_next(&reader->file.decoder, &record)) > 0 && absorb(reader, record))
 		;
 	if (result == -EAGAIN || result == -EINTR)
 		return result;
 	if (result <= 0)
-		return finish(reader, result);
+		return end_file(reader, result);
 
 	*event = (struct trace_event){ record->type, .record = record };
 	if (record->type == PMUSAMPLE_RECORD_SAMPLE || record->type == PMUSAMPLE_RECORD_REPEAT) {
@@ -272,36 +333,101 @@ int trace_reader_next(struct trace_reader *reader, struct trace_event *event)
 		*event = (struct trace_event){ PMUSAMPLE_RECORD_SAMPLE, .sample = &reader->sample,
 					       .record = &reader->sample.record.record };
 	} else if (record->type == PMUSAMPLE_RECORD_HEADER) {
-		begin(reader, (const void *)record);
+		begin(&reader->file, (const void *)record);
 	} else {
-		resolver_advance(&reader->resolver, record);
+		resolver_advance(&reader->file.resolver, record);
 	}
-	event->time = (int64_t)(record->time - reader->header.record.time);
+	event->time = trace_time(trace_reader_config(reader), record->time);
 	return 1;
+}
+
+/* The last error is the one that is returned. Any before it is a warning. */
+static void keep_error(struct trace_reader *reader, int err)
+{
+	char *text = must(strdup(error_text()));
+
+	if (reader->error)
+		warn_format(reader->options.warn, "%s", reader->error_text);
+	free(reader->error_text);
+	reader->error_text = text;
+	reader->error = err;
+}
+
+/* A file that is damaged, or gone by now, does not keep the others from being read. */
+static int next_in_join(struct trace_reader *reader, struct trace_event *event)
+{
+	struct file *file = &reader->file;
+	struct join *join = reader->join;
+	const char *path;
+	int result;
+
+	for (;;) {
+		if (file->name) {
+			do
+				result = next_in_file(reader, event);
+			while (result > 0 && event->type <= PMUSAMPLE_RECORD_COUNTER && join->finished.files);
+			if (result > 0)
+				return result;
+			join_add_books(join, counted_books_sum(&file->decoder.books));
+		} else {
+			result = join_advance(join, &path);
+			if (!path)
+				return result;
+			result = file_open(file, path, &reader->options);
+			if (!result)
+				continue;
+		}
+		if (result)
+			keep_error(reader, result);
+		file_close(file);
+	}
+}
+
+int trace_reader_next(struct trace_reader *reader, struct trace_event *event)
+{
+	if (!reader->finished) {
+		int result = reader->join ? next_in_join(reader, event) : next_in_file(reader, event);
+
+		if (result > 0 || result == -EAGAIN || result == -EINTR)
+			return result;
+		reader->finished = true;
+		if (result)
+			keep_error(reader, result);
+	}
+	return reader->error ? error_set(-reader->error, "%s", reader->error_text) : 0;
 }
 
 const struct trace_config *trace_reader_config(const struct trace_reader *reader)
 {
-	return &reader->decoder.config;
+	return reader->join ? &reader->join->config : &reader->file.decoder.config;
+}
+
+struct trace_span trace_reader_span(const struct trace_reader *reader)
+{
+	return reader->join ? reader->join->span : reader->file.span;
 }
 
 const struct trace_books *trace_reader_books(struct trace_reader *reader)
 {
-	return counted_books_sum(&reader->decoder.books);
+	const struct trace_books *books = reader->file.name ? counted_books_sum(&reader->file.decoder.books) : NULL;
+
+	return reader->join ? join_books(reader->join, books) : books;
 }
 
 double trace_reader_progress(const struct trace_reader *reader)
 {
-	const struct source *source = &reader->source;
+	const struct source *source = &reader->file.source;
 
-	if (reader->resolver.symbols.live)
+	if (reader->join)
+		return (double)reader->join->finished.files / (double)reader->join->count;
+	if (reader->file.resolver.symbols.live)
 		return -1;
 	return source->position < source->size ? (double)source->position / (double)source->size : 1;
 }
 
 int trace_reader_fd(const struct trace_reader *reader)
 {
-	return reader->source.fd;
+	return reader->file.name ? reader->file.source.fd : -1;
 }
 
 const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, const struct trace_sample *sample)
@@ -311,7 +437,7 @@ const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, con
 
 	if (stack)
 		return stack;
-	stack = pool_alloc(&reader->resolver.symbols.pool, sizeof(*stack) + size);
+	stack = pool_alloc(&reader->pool, sizeof(*stack) + size);
 	stack->id = reader->stacks.count;
 	stack->count = sample->frame_count;
 	memcpy(stack->frames, sample->frames, size);
@@ -321,12 +447,14 @@ const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, con
 
 const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address)
 {
-	return &resolver_find(&reader->resolver, address, address >> 63, false)->frame;
+	const struct trace_frame *frame = &resolver_find(&reader->file.resolver, address, address >> 63, false)->frame;
+
+	return reader->join ? twin_frame(&reader->join->twins, frame) : frame;
 }
 
 const char *trace_reader_cgroup(struct trace_reader *reader, uint64_t id)
 {
-	return cgroup_path(&reader->resolver.symbols, id);
+	return reader->join ? twin_cgroup(&reader->join->twins, id) : cgroup_path(&reader->file.resolver.symbols, id);
 }
 
 static void collect_address(void *reader, uint64_t address)
@@ -364,11 +492,11 @@ int trace_reader_collect(struct trace_reader *reader, FILE *trailer)
 	for_each_sampler(row)
 		if (row->sampler->collect)
 			*last++ = row;
-	reader->resolver.symbols.trailer.out = trailer;
+	reader->file.resolver.symbols.trailer.out = trailer;
 	while ((result = trace_reader_next(reader, &event)) > 0)
 		if (event.sample)
 			collect_sample(reader, with_names);
-	trailer_put_end(&reader->resolver.symbols.trailer);
+	trailer_put_end(&reader->file.resolver.symbols.trailer);
 	return result;
 }
 
@@ -377,5 +505,5 @@ void trace_reader_prune_spool(struct trace_reader *reader)
 	const struct trace_books *books = trace_reader_books(reader);
 
 	if (books->complete && books->running)
-		symbols_prune_spool(&reader->resolver.symbols, books->end);
+		symbols_prune_spool(&reader->file.resolver.symbols, books->end);
 }

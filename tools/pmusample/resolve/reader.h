@@ -125,6 +125,18 @@ struct trace_stack {
 	const struct trace_frame *frames[];
 };
 
+/**
+ * struct trace_span - the time that a reader's events are from
+ * @origin: CLOCK_REALTIME when their time is 0
+ * @begin: the time of the first, roughly
+ * @end: that of the last
+ * @files: how many they are in; 0 if the input is live, and nothing else is known
+ */
+struct trace_span {
+	int64_t origin, begin, end;
+	size_t files;
+};
+
 struct trace_reader;
 
 /* @path is a trace, plain or zstd, or the device, or "-" for standard input. */
@@ -133,6 +145,14 @@ int trace_reader_open(struct trace_reader **reader, const char *path,
 /* The same for @fd, which stays the caller's and may be non-blocking. */
 int trace_reader_open_fd(struct trace_reader **reader, int fd, const char *name,
 			 const struct trace_options *options);
+/*
+ * Several files as one trace, in order of time. Times count from the start of the first one's run.
+ * Only the first gives its header and configuration as events, and a sample's cgroup id may be made up.
+ */
+int trace_reader_open_files(struct trace_reader **reader, char *const *paths, size_t count,
+			    const struct trace_options *options);
+/* Before the first event: nothing outside this time is wanted, so some files need not be read. */
+void trace_reader_narrow(struct trace_reader *reader, int64_t start, int64_t end);
 void trace_reader_close(struct trace_reader *reader);
 
 /*
@@ -146,6 +166,7 @@ int trace_reader_next(struct trace_reader *reader, struct trace_event *event);
 int trace_reader_fd(const struct trace_reader *reader);
 
 const struct trace_config *trace_reader_config(const struct trace_reader *reader);
+struct trace_span trace_reader_span(const struct trace_reader *reader);
 /* The books so far. */
 const struct trace_books *trace_reader_books(struct trace_reader *reader);
 /* The share of the input that has been read, from 0 to 1; negative if it is live. */

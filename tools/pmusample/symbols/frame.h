@@ -41,7 +41,8 @@ struct trace_file {
  * @name: demangled; NULL if unknown
  * @file: never NULL
  * @label: for a function that has bounds and no name, one like "xz+0x4a10"; else NULL
- * @start: with @label, its address in the file, as nm would give it
+ * @start: with @label, its address in the file, as nm would give it. Otherwise it only tells
+ *	functions of one name apart
  * @language: NULL unless it is interpreted. Then @file is its source file
  */
 struct trace_function {

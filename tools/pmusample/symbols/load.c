@@ -152,6 +152,79 @@ static int load_elf(struct symbols *symbols, struct image *image)
 	return 0;
 }
 
+#ifdef THIN
+#define from_shelf(...)	false
+#define to_shelf(...)	((void)0)
+#else
+/* Empty if the image is to have no shelf. */
+static struct spool_name shelf_name(const struct symbols *symbols, const struct image *image, const char *suffix)
+{
+	if (!symbols->setup.options.in_series || !symbols->setup.options.spool || image->identity.kind == TRAILER_JIT)
+		return (struct spool_name){};
+	return image == symbols->kernel ? shelf_kernel_name() :
+					  spool_file_name(&image->identity, &(struct build_id){}, suffix);
+}
+
+static bool from_shelf(struct symbols *symbols, struct image *image, struct ranges *ranges)
+{
+	struct spool_name name = shelf_name(symbols, image, ranges == &image->bounds ? ".bounds" : ".symbols");
+	struct shelf_label label;
+
+	memcpy(symbols->missing_shelf, name.text, sizeof(name.text));
+	if (!name.text[0] || !shelf_get(symbols->setup.options.spool, name.text, ranges, &label))
+		return false;
+	if (image->build_id.size && memcmp(&image->build_id, &label.build_id, sizeof(label.build_id)) != 0) {
+		ranges_free(ranges);
+		return false;
+	}
+	image->readable = image != symbols->kernel;
+	image->flags = label.flags;
+	image_set_build_id(image, &label.build_id);
+	return true;
+}
+
+/* It gets the name that from_shelf() has looked for, since a module may have been loaded meanwhile. */
+static void to_shelf(struct symbols *symbols, const struct image *image, struct ranges *ranges)
+{
+	if (!symbols->missing_shelf[0])
+		return;
+	if (image == symbols->kernel)
+		kallsyms_read_past(symbols, 0);
+	shelf_put(symbols->setup.options.spool, symbols->missing_shelf, ranges,
+		  &(struct shelf_label){ image->build_id, image->flags });
+}
+#endif
+
+static int load_symbols(struct symbols *symbols, struct image *image)
+{
+	int err;
+
+	if (from_shelf(symbols, image, &image->symbols))
+		return 0;
+	err = image == symbols->kernel ? kallsyms_open(symbols) : load_elf(symbols, image);
+	if (!err)
+		to_shelf(symbols, image, &image->symbols);
+	return err;
+}
+
+void image_load_bounds(struct symbols *symbols, struct image *image)
+{
+	struct answer answer;
+
+	if (image->bounds_read)
+		return;
+	image->bounds_read = true;
+	if (from_shelf(symbols, image, &image->bounds))
+		return;
+	answer = image_ask(symbols, image, JOB_BOUNDS, 0);
+	for_each_fact(fact, &answer)
+		if (fact->kind == FACT_FUNCTION)
+			ranges_add(&image->bounds, &(struct range){ fact->start, fact->end, .value = fact->number });
+	free(answer.data);
+	if (image->readable)
+		to_shelf(symbols, image, &image->bounds);
+}
+
 static void take_code(struct image *image, const struct fact *fact, struct timed_symbol **last)
 {
 	struct timed_symbol symbol = { fact->start, fact->end, .order = image->jit.next_order };
@@ -210,12 +283,7 @@ void image_load(struct symbols *symbols, struct image *image)
 	if (image->loaded)
 		return;
 	image->loaded = true;
-	if (image == symbols->kernel)
-		err = kallsyms_open(symbols);
-	else if (image->identity.kind == TRAILER_JIT)
-		err = load_code(symbols, image);
-	else
-		err = load_elf(symbols, image);
+	err = image->identity.kind == TRAILER_JIT ? load_code(symbols, image) : load_symbols(symbols, image);
 	if (err && !image->stored)
 		image->problem = symbols_string(symbols, error_text(), MAX_NAME);
 	else if (!image->symbols.count && !image->code.count && (err || image != symbols->kernel))

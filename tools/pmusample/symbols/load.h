@@ -7,6 +7,8 @@
 
 /* Once for each image: fill its symbols or its code, and enter it in the trailer. */
 void image_load(struct symbols *symbols, struct image *image);
+/* Once, after that: fill in the bounds of its functions that have no name. */
+void image_load_bounds(struct symbols *symbols, struct image *image);
 /* In a live run, read a JIT's map again if it may have changed since before @time. */
 void image_reload_code(struct symbols *symbols, struct image *image, uint64_t time);
 /* Ask about an ELF file. The answer is empty if the file cannot be read. Free its data. */

@@ -21,6 +21,7 @@ enum shown_frames {
  * @frames: which to show
  * @spool: what a recorder has taken while the programs lived, or NULL
  * @recording: ask no debuginfod server, since that could delay the recording
+ * @in_series: more files of this recording follow, so keep sorted symbols in @spool for them
  * @warn: if set, called once for each problem that leaves names unknown
  */
 struct trace_options {
@@ -29,7 +30,7 @@ struct trace_options {
 	bool lines;
 	enum shown_frames frames;
 	struct spool *spool;
-	bool recording;
+	bool recording, in_series;
 	warn_fn *warn;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "symbols/ranges.h"
 #include "util/pool.h"
@@ -31,6 +32,16 @@ void ranges_sort(struct ranges *ranges)
 	ranges->unsorted = false;
 }
 
+static const struct range *usable(struct ranges *ranges, const struct range *range)
+{
+	if (!ranges->map)
+		return range;
+	ranges->found = *range;
+	ranges->found.name = range->name ? (char *)ranges->map + (uintptr_t)range->name : NULL;
+	ranges->found.module = range->module ? (char *)ranges->map + (uintptr_t)range->module : NULL;
+	return &ranges->found;
+}
+
 const struct range *ranges_find(struct ranges *ranges, uint64_t position)
 {
 	size_t low = 0, high = ranges->count;
@@ -46,12 +57,15 @@ const struct range *ranges_find(struct ranges *ranges, uint64_t position)
 	}
 	for (size_t back = 1; back <= low && back <= MAX_NESTED; back++)
 		if (position < ranges->items[low - back].end)
-			return &ranges->items[low - back];
+			return usable(ranges, &ranges->items[low - back]);
 	return NULL;
 }
 
 void ranges_free(struct ranges *ranges)
 {
-	free(ranges->items);
+	if (ranges->map)
+		munmap(ranges->map, ranges->map_size);
+	else
+		free(ranges->items);
 	*ranges = (struct ranges){};
 }

@@ -111,19 +111,10 @@ static const struct range *find_symbol(struct symbols *symbols, struct image *im
 static const struct range *find_bounds(struct symbols *symbols, struct image *image, uint64_t position)
 {
 	const struct range *function = ranges_find(&image->stored_bounds, position);
-	struct answer answer;
 
 	if (function || !image->readable)
 		return function;
-	if (!image->bounds_read) {
-		answer = image_ask(symbols, image, JOB_BOUNDS, 0);
-		for_each_fact(fact, &answer)
-			if (fact->kind == FACT_FUNCTION)
-				ranges_add(&image->bounds, &(struct range){ fact->start, fact->end,
-									    .value = fact->number });
-		free(answer.data);
-		image->bounds_read = true;
-	}
+	image_load_bounds(symbols, image);
 	return ranges_find(&image->bounds, position);
 }
 
@@ -179,7 +170,8 @@ static struct trace_function *get_function(struct symbols *symbols, const struct
 
 	if (!function->file)
 		*function = (struct trace_function){ symbols->function_count++,
-						     raw ? readable_name(symbols, raw, false) : NULL, file };
+						     raw ? readable_name(symbols, raw, false) : NULL, file,
+						     .start = start };
 	return function;
 }
 

@@ -108,6 +108,7 @@ struct symbols {
 	bool holders_read;
 	struct worker worker;
 	struct job job;
+	char missing_shelf[128];	/* the name of the last that was looked for */
 	bool caught_up;			/* with the recorder's service */
 	struct pool pool;
 };

@@ -39,7 +39,7 @@ struct worker {
 
 #ifndef THIN
 
-#include "symbols/worker/spool.h"
+#include "symbols/worker/shelf.h"
 
 /* Errors are negative errnos with error_text(): -ETIMEDOUT for a hang, -ECHILD for a crash. */
 

@@ -30,6 +30,7 @@ struct program {
 /**
  * struct language - one &enum pmusample_language
  * @name: in JSON
+ * @evaluator: the name of the native function that evaluates its frames
  * @lock_frame: the name of the frame that shows a wait for its global lock
  * @describe: returns 1 if the program is its interpreter; 0 if not; or a negative errno, with
  *	an error_text() that names an interpreter that is not understood
@@ -41,6 +42,7 @@ struct program {
  */
 struct language {
 	const char *name;
+	const char *evaluator;
 	const char *lock_frame;
 	int (*describe)(const struct program *program, struct pmusample_interpreter *interpreter);
 	uint32_t (*line_at)(const struct pmusample_code_record *code, uint32_t position);

@@ -75,7 +75,7 @@ static bool is_at(const struct outfile *file, const char *path)
 	       ours.st_ino == theirs.st_ino;
 }
 
-static bool is_being_written(int folder, const char *name)
+bool outfile_is_being_written(int folder, const char *name)
 {
 	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	bool locked;
@@ -133,7 +133,7 @@ static int open_draft(struct outfile *file, mode_t mode)
 	file->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (file->folder < 0)
 		return access_error(errno, "write", file->path, folder);
-	if (is_being_written(file->folder, name_of(file->place))) {
+	if (outfile_is_being_written(file->folder, name_of(file->place))) {
 		err = error_set(EBUSY, "another run is still writing %s (give -o another name)",
 				file->path);
 	} else {
@@ -245,7 +245,7 @@ static const char *move_draft(struct outfile *file, enum outfile_earlier earlier
 	if (earlier != OUTFILE_LEAVE && !fstatat(file->folder, name, &status, AT_SYMLINK_NOFOLLOW)) {
 		bool is_file = S_ISREG(status.st_mode);
 
-		if (is_file && is_being_written(file->folder, name))
+		if (is_file && outfile_is_being_written(file->folder, name))
 			return "another run is writing it";
 		if (is_file && earlier == OUTFILE_REPLACE)
 			take_over_access(file, &status);

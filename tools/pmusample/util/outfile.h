@@ -59,6 +59,9 @@ int outfile_confirm(struct outfile *file);
 /* Give a confirmed file another name in its folder, which must be free. */
 int outfile_rename(struct outfile *file, const char *path);
 
+/* Whether some run has this file open as its output. */
+bool outfile_is_being_written(int folder, const char *name);
+
 /* A file that is still a draft is removed. */
 int outfile_close(struct outfile *file);
 

@@ -1,128 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "analysis/cmd/keys.h"
 #include "analysis/cmd/view.h"
-#include "analysis/output/report.h"
-#include "format/samplers/table.h"
-#include "resolve/tracepoint.h"
+#include "format/triggers.h"
 #include "util/suggest.h"
-#include "util/units.h"
 
-#define FIELD_KEY		"field:"
-#define TERMINAL_ROWS		40
 #define TREE_MIN_PERCENT	0.5
+/* Of a timeline that goes to no terminal; and the most of any. */
+#define USUAL_WIDTH		120
+#define MAX_WIDTH		400
 
-enum {
-	OPTION_ORDER = OPTION_LONG, OPTION_MIN_PERCENT, OPTION_CALLERS, OPTION_CALLEES, OPTION_DEPTH,
-	OPTION_JSON
-};
+enum { OPTION_CALLERS = OPTION_LONG, OPTION_CALLEES, OPTION_DEPTH, OPTION_TIMELINE };
 
 static const struct cmd_option options[] = {
 	{ .group = view_options },
-	{ 's', "sort", "KEYS", "group by function, file, process, thread, cpu, field:NAME, ..." },
-	{ OPTION_ORDER, "order", "SHARE", "which puts a row first: self or total" },
-	{ 'n', "limit", "N", "at most N rows; 0 for all (40 on a terminal)" },
-	{ OPTION_MIN_PERCENT, "min-percent", "PERCENT", "leave out what has a smaller total" },
+	{ .group = table_options },
 	{ 'g', "tree", NULL, "show the tree of calls" },
 	{ OPTION_CALLERS, "callers", "FUNCTION", "show what calls it" },
 	{ OPTION_CALLEES, "callees", "FUNCTION", "show what it calls" },
 	{ OPTION_DEPTH, "depth", "N", "at most N levels of a tree" },
 	{ 'b', "branches", NULL, "list the hottest branches" },
-	{ OPTION_JSON, "json", NULL, "write JSON" },
+	{ OPTION_TIMELINE, "timeline", NULL, "draw each thread's activity over time" },
 	{}
-};
-
-static const struct key {
-	const char *name, *alias;	/* the latter as in perf */
-	struct column_list columns;
-} keys[] = {
-	{ "function", "symbol", { 2, { COLUMN_FUNCTION, COLUMN_FILE } } },
-	{ "place", NULL, { 3, { COLUMN_GROUP, COLUMN_OWN, COLUMN_WAITS_IN } } },
-	{ "file", "dso", { 1, { COLUMN_FILE } } },
-	{ "line", "srcline", { 3, { COLUMN_SOURCE, COLUMN_LINE, COLUMN_FUNCTION } } },
-	{ "address", "addr", { 3, { COLUMN_ADDRESS, COLUMN_FUNCTION, COLUMN_FILE } } },
-	{ "process", "pid", { 3, { COLUMN_PID, COLUMN_NS_PID, COLUMN_PROCESS } } },
-	{ "thread", "tid", { 4, { COLUMN_PID, COLUMN_NS_PID, COLUMN_TID, COLUMN_COMM } } },
-	{ "comm", "name", { 1, { COLUMN_COMM } } },
-	{ "cpu", NULL, { 1, { COLUMN_CPU } } },
-	{ "trigger", "event", { 1, { COLUMN_TRIGGER } } },
-	{ "state", NULL, { 1, { COLUMN_STATE } } },
-	{ "mode", NULL, { 1, { COLUMN_MODE } } },
-	{ "cgroup", NULL, { 1, { COLUMN_CGROUP } } },
-	{ "policy", NULL, { 1, { COLUMN_POLICY } } },
-	{ "tag", NULL, { 1, { COLUMN_TAG } } },
-	{ "syscall", NULL, { 1, { COLUMN_SYSCALL } } },
-	{ "object", NULL, { 1, { COLUMN_OBJECT } } },
-	{ "waker", NULL, { 1, { COLUMN_WAKER } } },
 };
 
 struct report {
 	struct view view;
-	struct column_list columns;
-	enum ranking_order order;
-	struct report_style style;
-	bool limit_given, min_percent_given;
-	bool tree, branches, json;
+	struct table_choice table;
+	bool tree, branches, over_time;
 	bool by_default;	/* each event gets the table that suits it */
 	const char *callers, *callees;
+	struct timeline *timeline;
 };
-
-static void add_columns(struct column_list *list, const struct column_list *more)
-{
-	for (unsigned int i = 0; i < more->count; i++)
-		column_list_add(list, more->ids[i]);
-}
-
-static const struct key *find_key(const char *word)
-{
-	const char *names[ARRAY_SIZE(keys)];
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(keys); i++) {
-		names[i] = keys[i].name;
-		if (keys[i].alias && !strcasecmp(word, keys[i].alias))
-			return &keys[i];
-	}
-	if (!strcasecmp(word, "sym"))
-		return &keys[0];
-	return &keys[cmd_choose("key", word, names, ARRAY_SIZE(names))];
-}
-
-static void add_key(struct column_list *list, const char *word)
-{
-	if (strncasecmp(word, FIELD_KEY, strlen(FIELD_KEY)) != 0) {
-		add_columns(list, &find_key(word)->columns);
-		return;
-	}
-	if (list->field)
-		cmd_usage_error("--sort takes one field");
-	list->field = word + strlen(FIELD_KEY);
-	column_list_add(list, COLUMN_FIELD);
-}
 
 static void parse_option(struct report *report, int key)
 {
-	static const char *const orders[] = {
-		[RANKING_BY_SELF] = "self", [RANKING_BY_TOTAL] = "total"
-	};
-
 	switch (key) {
-	case 's':
-		for (char *list = optarg, *word; (word = list_next(&list));)
-			add_key(&report->columns, word);
-		break;
-	case OPTION_ORDER:
-		report->order = cmd_choose("order", optarg, orders, ARRAY_SIZE(orders));
-		break;
-	case 'n':
-		report->style.limit = cmd_count_argument(0, UINT32_MAX);
-		report->limit_given = true;
-		break;
-	case OPTION_MIN_PERCENT:
-		report->style.min_percent = view_percent_argument();
-		report->min_percent_given = true;
-		break;
 	case 'g':
 		report->tree = true;
 		break;
@@ -133,16 +50,17 @@ static void parse_option(struct report *report, int key)
 		report->callees = optarg;
 		break;
 	case OPTION_DEPTH:
-		report->style.depth = cmd_count_argument(0, UINT32_MAX);
+		report->table.style.depth = cmd_count_argument(0, UINT32_MAX);
 		break;
 	case 'b':
 		report->branches = true;
 		break;
-	case OPTION_JSON:
-		report->json = true;
+	case OPTION_TIMELINE:
+		report->over_time = true;
 		break;
 	default:
-		view_option(&report->view, key);
+		if (!table_option(&report->table, key))
+			view_option(&report->view, key);
 	}
 }
 
@@ -151,41 +69,52 @@ static bool wants_trees(const struct report *report)
 	return report->tree || report->callers || report->callees;
 }
 
-static void apply_defaults(struct report *report)
+static void check_options(const struct report *report)
 {
-	static const struct column_list branch = { 3, { COLUMN_FROM, COLUMN_TO, COLUMN_FROM_FILE } };
+	const struct column_list *list = &report->table.columns;
 
-	if (wants_trees(report) && (report->columns.count || report->branches || report->json))
+	if (wants_trees(report) && (list->count || report->branches || report->table.json))
 		cmd_usage_error("--tree, --callers and --callees go with none of --sort, --branches and --json");
-	if (report->branches && column_list_has_frames(&report->columns))
-		cmd_usage_error("with --branches, --sort takes only keys of samples, like process or cpu");
-	if (report->branches)
-		add_columns(&report->columns, &branch);
-	report->by_default = !report->columns.count && !wants_trees(report) && !report->json && !report->order;
-	if (!report->columns.count)
-		add_columns(&report->columns, &keys[0].columns);
-	if (column_list_find(&report->columns, COLUMN_LINE) >= 0)
-		report->view.input.options.lines = true;
-	if (!report->limit_given && !report->json && isatty(STDOUT_FILENO))
-		report->style.limit = TERMINAL_ROWS;
-	if (!report->min_percent_given && wants_trees(report))
-		report->style.min_percent = TREE_MIN_PERCENT;
+	if (report->over_time && (wants_trees(report) || report->branches || report->table.json))
+		cmd_usage_error("--timeline goes with no tree, and with neither --branches nor --json");
+	if ((report->branches || report->over_time) && column_list_has_frames(list))
+		cmd_usage_error("with %s, --sort takes only keys of samples, like process or cpu",
+				report->branches ? "--branches" : "--timeline");
+	if (report->over_time && (column_list_find(list, COLUMN_TRIGGER) >= 0 || column_list_find(list, COLUMN_TAG) >= 0))
+		cmd_usage_error("each trigger has its own timeline, so --sort takes neither trigger nor tag");
 }
 
-static void check_samplers(const struct profile *profile)
+static void apply_defaults(struct report *report)
 {
-	const struct trace_config *config = trace_reader_config(profile->reader);
-	uint64_t samplers = 0;
+	struct table_choice *table = &report->table;
 
-	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_ACTIONS; id++)
-		samplers |= config->actions[id].samplers;
-	for (unsigned int i = 0; i < profile->columns.count; i++) {
-		unsigned int needed = columns[profile->columns.ids[i]].sampler;
+	for (enum column_id id = COLUMN_FROM; report->branches && id <= COLUMN_FROM_FILE; id++)
+		column_list_add(&table->columns, id);
+	report->by_default = !table->columns.count && !wants_trees(report) && !table->json && !table->order &&
+			     !report->over_time;
+	if (report->over_time && !table->columns.count)
+		table->columns = (struct column_list){ 2, { COLUMN_TID, COLUMN_COMM } };
+	table_settle(table, "function", &report->view.input.options);
+	if (!table->min_percent_given && wants_trees(report))
+		table->style.min_percent = TREE_MIN_PERCENT;
+}
 
-		if (needed && !(samplers >> needed & 1))
-			cmd_fail("the trace was recorded without the sampler %s (add it with -s)",
-				 sampler_name(needed));
-	}
+static unsigned int terminal_width(void)
+{
+	struct winsize size = {};
+
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	return MIN(size.ws_col ?: USUAL_WIDTH, MAX_WIDTH);
+}
+
+static struct timeline *begin_timeline(const struct view *view)
+{
+	struct trace_span span = trace_reader_span(view->input.reader);
+
+	if (!span.files)
+		cmd_fail("--timeline needs a file, and this input is live");
+	return timeline_new(MAX(span.begin, view->selection.start), MIN(span.end, view->selection.end - 1) + 1,
+			    timeline_offset(&span), terminal_width());
 }
 
 /* The label of the function that @typed means. Without parameters, that is the hottest overload. */
@@ -233,11 +162,11 @@ static void print_text(const struct report *report, const struct profile *profil
 {
 	g_autofree char *callers = report->callers ? find_function(rankings, report->callers) : NULL;
 	g_autofree char *callees = report->callees ? find_function(rankings, report->callees) : NULL;
-	const struct report_style *style = &report->style;
+	const struct report_style *style = &report->table.style;
 	g_autoptr(GString) text = g_string_new(NULL);
 	bool advised = false;
 
-	report_head(text, profile);
+	report_head(text, profile, "Trace:");
 	for (unsigned int i = 0; i < rankings->len; i++) {
 		const struct ranking *ranking = rankings->pdata[i];
 		uint32_t triggers = ranking->triggers;
@@ -253,7 +182,9 @@ static void print_text(const struct report *report, const struct profile *profil
 		if (callees)
 			append_tree(text, "Callees:", calltree_of_callees(profile, triggers, callees),
 				    ranking, style);
-		if (!wants_trees(report))
+		if (report->timeline)
+			report_timeline(g_string_append_c(text, '\n'), report->timeline, ranking, style, terminal_width());
+		else if (!wants_trees(report))
 			report_rows(g_string_append_c(text, '\n'), ranking, style);
 	}
 	if (!rankings->len)
@@ -291,16 +222,18 @@ static void read_samples(struct report *report, struct profile *profile, struct 
 
 	while (view_next(&report->view, &event, &chosen)) {
 		bool is_wait = waits && chosen && trigger_kind(event.sample->trigger->kind)->off_cpu;
+		const struct profile_entry *entry = profile_add(is_wait ? waits : profile, &event, chosen);
 
-		profile_add(is_wait ? waits : profile, &event, chosen);
-		if (chosen && report->columns.field && event.sample->format != format) {
+		if (report->timeline)
+			timeline_add(report->timeline, &event, entry);
+		if (chosen && report->table.columns.field && event.sample->format != format) {
 			format = event.sample->format;
 			note_fields(fields, event.sample);
 		}
 	}
-	check_samplers(profile);
-	if (report->columns.field)
-		check_field(fields, report->columns.field);
+	keys_check(profile);
+	if (report->table.columns.field)
+		check_field(fields, report->table.columns.field);
 }
 
 static gint by_trigger(gconstpointer left, gconstpointer right)
@@ -313,26 +246,31 @@ static gint by_trigger(gconstpointer left, gconstpointer right)
 static int report_run(int argc, char **argv)
 {
 	struct report report = { .view = VIEW_INIT };
+	struct column_list places = {};
 	struct profile *profile, *waits;
 	GPtrArray *rankings;
 
 	for (int key; (key = cmd_next_option(argc, argv));)
 		parse_option(&report, key);
+	check_options(&report);
 	apply_defaults(&report);
 	view_open(&report.view, argc, argv);
-	profile = profile_new(report.view.input.reader, &report.columns,
-			      column_list_has_frames(&report.columns));
-	waits = profile_new(report.view.input.reader, &find_key("place")->columns, true);
+	profile = profile_new(report.view.input.reader, &report.table.columns,
+			      column_list_has_frames(&report.table.columns));
+	keys_add(&places, "place");
+	waits = profile_new(report.view.input.reader, &places, true);
+	report.timeline = report.over_time ? begin_timeline(&report.view) : NULL;
 	read_samples(&report, profile, report.by_default ? waits : NULL);
-	rankings = rankings_new(profile, report.order);
-	g_ptr_array_extend_and_steal(rankings, rankings_new(waits, report.order));
+	rankings = rankings_new(profile, report.table.order);
+	g_ptr_array_extend_and_steal(rankings, rankings_new(waits, report.table.order));
 	g_ptr_array_sort(rankings, by_trigger);
-	if (report.json)
-		report_json(stdout, profile, rankings, &report.style);
+	if (report.table.json)
+		report_json(stdout, profile, rankings, &report.table.style);
 	else
 		print_text(&report, profile, rankings);
 	fflush(stdout);
 	g_ptr_array_unref(rankings);
+	g_clear_pointer(&report.timeline, timeline_free);
 	profile_free(profile);
 	profile_free(waits);
 	return view_close(&report.view);
@@ -341,7 +279,7 @@ static int report_run(int argc, char **argv)
 const struct verb report_verb = {
 	.name = "report",
 	.summary = "rank a trace's functions, processes or threads",
-	.operands = "[FILE]",
+	.operands = "[FILE]...",
 	.options = options,
 	.run = report_run,
 };

@@ -16,12 +16,11 @@
 enum { OPTION_COMM = OPTION_SHARED + 0x80, OPTION_STATE, OPTION_TIME, OPTION_FROM, OPTION_TO };
 
 const struct cmd_option view_time_options[] = {
-	{ OPTION_TIME, "time", "RANGE", "only this part of the run, like 1.5,3 or 200ms, or ,2" },
+	{ OPTION_TIME, "time", "RANGE", "only this part of the run, like 1.5,3 or ,200ms or 14:05,14:10" },
 	{}
 };
 
-const struct cmd_option view_options[] = {
-	{ .group = input_options },
+const struct cmd_option view_filter_options[] = {
 	{ 'e', "event", "EVENTS", "only these triggers, by name or id" },
 	{ 'p', "pid", "PIDS", "only these processes" },
 	{ 't', "tid", "TIDS", "only these threads" },
@@ -31,6 +30,12 @@ const struct cmd_option view_options[] = {
 	{ .group = view_time_options },
 	{ OPTION_FROM, "from-mark", "VALUE", "only what follows a mark with this value" },
 	{ OPTION_TO, "to-mark", "VALUE", "only what comes before a mark with this value" },
+	{}
+};
+
+const struct cmd_option view_options[] = {
+	{ .group = input_options },
+	{ .group = view_filter_options },
 	{}
 };
 
@@ -90,30 +95,6 @@ static void parse_states(uint32_t *states, char *list)
 	}
 }
 
-static void parse_moment(char *text, int64_t *time)
-{
-	uint64_t ns;
-
-	if (!*g_strstrip(text))
-		return;
-	if (parse_duration(text, NSEC_PER_SEC, &ns))
-		cmd_bad_argument("%s", error_text());
-	*time = MIN(ns, INT64_MAX);
-}
-
-static void parse_times(struct selection *selection, char *text)
-{
-	char *end = strchr(text, ',');
-
-	if (!end)
-		cmd_bad_argument("give two times with a comma between, like 1.5,3 or 200ms, or ,2");
-	*end++ = '\0';
-	parse_moment(text, &selection->start);
-	parse_moment(end, &selection->end);
-	if (selection->start >= selection->end)
-		cmd_bad_argument("the end is not after the start");
-}
-
 static struct selection_mark mark_argument(void)
 {
 	return (struct selection_mark){ .wanted = true, .value = cmd_count_argument(0, UINT64_MAX) };
@@ -152,7 +133,7 @@ static void parse_list(struct view *view, int key, char *list)
 void view_option(struct view *view, int key)
 {
 	if (key == OPTION_TIME)
-		parse_times(&view->selection, optarg);
+		moments_parse(view->moments, &view->selection, optarg);
 	else if (key == OPTION_FROM)
 		view->selection.from = mark_argument();
 	else if (key == OPTION_TO)
@@ -173,13 +154,18 @@ double view_percent_argument(void)
 
 void view_open(struct view *view, int argc, char **argv)
 {
-	if (optind < argc && !view->input.path)
-		view->input.path = argv[optind++];
-	if (optind < argc)
-		cmd_usage_error("unexpected argument '%s': one trace is read at a time", argv[optind]);
+	struct trace_span span;
+
+	while (optind < argc)
+		input_add(&view->input, argv[optind++]);
 	if (!view->quiet && isatty(STDERR_FILENO))
 		view->next_progress = g_get_monotonic_time() + PROGRESS_INTERVAL;
 	input_open(&view->input);
+	span = trace_reader_span(view->input.reader);
+	moments_settle(view->moments, &view->selection, &span);
+	/* A mark may be in any file. */
+	if (!view->selection.from.wanted && !view->selection.to.wanted)
+		trace_reader_narrow(view->input.reader, view->selection.start, view->selection.end);
 }
 
 /* As in "1 cycles, 2 wall". */

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What report and export share: a trace, read through the user's choice of samples. */
+/* What the verbs that analyse share: a trace, read through the user's choice of samples. */
 #ifndef ANALYSIS_CMD_VIEW_H
 #define ANALYSIS_CMD_VIEW_H
 
-#include "analysis/profile/selection.h"
+#include "analysis/cmd/moment.h"
 #include "cmd/input.h"
 
 /**
  * struct view - start it as VIEW_INIT
  * @input: the trace
  * @selection: the choice; its triggers are settled once the configuration is read
+ * @moments: the two ends of --time
  * @events: the triggers that the user named
  * @one_trigger: if several are left, take the first and say so
  * @quiet: show no progress
@@ -21,6 +22,7 @@
 struct view {
 	struct input input;
 	struct selection selection;
+	struct moment moments[2];
 	GPtrArray *events;
 	bool one_trigger;
 	bool quiet;
@@ -34,14 +36,15 @@ struct view {
 
 /* A group for a verb's table, which includes input_options. */
 extern const struct cmd_option view_options[];
-/* Only its --time. */
+/* Only those that choose samples; and only --time. */
+extern const struct cmd_option view_filter_options[];
 extern const struct cmd_option view_time_options[];
 
 void view_option(struct view *view, int key);
 /* The current option's argument, as in "0.5" or "2%". */
 double view_percent_argument(void);
 
-/* Takes an operand, if there is one, as the trace. These exit on failure. */
+/* Takes the operands as traces. These exit on failure. */
 void view_open(struct view *view, int argc, char **argv);
 /* @chosen tells whether the event is a sample that the user wants. */
 bool view_next(struct view *view, struct trace_event *event, bool *chosen);

@@ -151,12 +151,13 @@ static int why_run(int argc, char **argv)
 	cmd_foresee_command(argc, argv);
 	for (int key; (key = cmd_next_option(argc, argv));)
 		parse_option(&why, key);
-	live = !why.view.input.path;
+	live = !why.view.input.name_count;
 	chosen = choice->filter;
 	if (!live && (why.capture.watch.duration || why.capture.sink.path))
 		cmd_usage_error("-i records nothing: give it without -d and -o");
 	if (live) {
-		why.view.input.path = path = record(&why, argv + optind);
+		path = record(&why, argv + optind);
+		input_add(&why.view.input, path);
 		optind = argc;
 	} else {
 		cmd_failure_status = EXIT_FAILURE;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/change.h"
 
 /* What folded stacks and the flame graph add up. */
 enum export_weight {
@@ -17,7 +17,8 @@ enum export_weight {
 /**
  * struct export - what to write, and where
  * @out: write errors are left in it
- * @profile: with stacks and COLUMN_COMM, and for pprof COLUMN_PID and COLUMN_TID
+ * @profile: with stacks and COLUMN_COMM; for pprof, with the columns that are to be labels
+ * @comparison: for a differential flame graph, of which @profile is the new side; or NULL
  * @trigger: the only one that @profile has samples of
  * @weight: what is added up
  * @title: of the flame graph, or NULL
@@ -27,6 +28,7 @@ enum export_weight {
 struct export {
 	FILE *out;
 	const struct profile *profile;
+	const struct comparison *comparison;
 	unsigned int trigger;
 	enum export_weight weight;
 	const char *title;

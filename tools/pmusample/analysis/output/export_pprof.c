@@ -219,8 +219,8 @@ static void add_head(struct pprof *pprof, const struct pmusample_trigger_record 
 	add_types(pprof, trigger);
 	protobuf_number(pprof->message, PROFILE_TIME,
 			header->realtime + books->begin - header->record.time);
-	protobuf_number(pprof->message, PROFILE_DURATION, books->end - MIN(books->begin, books->end));
-	report_head(head, pprof->profile);
+	protobuf_number(pprof->message, PROFILE_DURATION, trace_books_duration(books));
+	report_head(head, pprof->profile, "Trace:");
 	if (pprof->ns_per_cycle)
 		g_string_append(head, "CPU time:  estimated from the number of samples and their frequency\n");
 	lines = g_strsplit(g_strchomp(head->str), "\n", 0);

@@ -4,7 +4,9 @@
  * also shows in a web page or a viewer of images.
  */
 #include <inttypes.h>
+#include <math.h>
 
+#include "analysis/output/diff.h"
 #include "analysis/output/export.h"
 #include "analysis/output/report.h"
 #include "util/text.h"
@@ -31,6 +33,8 @@ static const char style[] =
 	".frame rect { stroke: #fff; stroke-width: 1 }\n"
 	".narrow rect { stroke: none }\n"
 	".frame:hover rect { stroke: #111; stroke-width: 2 }\n"
+	".gone rect { stroke: #08306b; stroke-dasharray: 3 2 }\n"
+	".gone text { text-decoration: line-through }\n"
 	".found rect { fill: #e879f9 }\n"
 	".ancestor { opacity: 0.55 }\n"
 	".hidden, .narrow text { display: none }\n"
@@ -51,6 +55,13 @@ static const struct {
 	[CALLTREE_BLOCKED] = { "blocked", 140, 175, 240, 35 },
 	[CALLTREE_IDLE] = { "idle", 205, 205, 230, 15 },
 };
+
+/*
+ * For changes. Orange and blue differ for every kind of colour blindness. Each goes from the first
+ * colour to the second, as the change goes from nothing to all of the frame.
+ */
+static const double more[2][3] = { { 254, 224, 182 }, { 236, 124, 16 } };
+static const double less[2][3] = { { 209, 229, 245 }, { 84, 160, 220 } };
 
 struct flame {
 	const struct export *export;
@@ -100,6 +111,46 @@ static void print_fill(FILE *out, enum calltree_kind kind, unsigned int shade)
 		colours[kind].green + shade % colours[kind].spread, colours[kind].blue);
 }
 
+static void print_change_fill(FILE *out, const struct estimate sides[SIDES])
+{
+	double old = sides[OLD].weight, new = sides[NEW].weight, part = fabs(new - old) / MAX(MAX(old, new), 1);
+	const double (*ends)[3] = new > old ? more : less;
+
+	fputs(" fill=\"#", out);
+	for (int i = 0; i < 3; i++)
+		fprintf(out, "%02lx", estimates_agree(sides[OLD], sides[NEW]) ? 0xe4 :
+			lround(ends[0][i] + part * (ends[1][i] - ends[0][i])));
+	putc('"', out);
+}
+
+static void print_change_tooltip(const struct flame *flame, const struct estimate sides[SIDES], const char *name)
+{
+	g_autofree char *old = diff_amount(flame->trigger, sides[OLD].weight);
+	g_autofree char *new = diff_amount(flame->trigger, sides[NEW].weight);
+	g_autofree char *growth = diff_growth(sides[OLD].weight, sides[NEW].weight);
+
+	fprintf(flame->export->out, "<title>%s (from %s to %s: %s%s)</title>", name, old, new, growth,
+		estimates_agree(sides[OLD], sides[NEW]) ? ", within noise" : "");
+}
+
+static void print_change_legend(FILE *out, unsigned int y)
+{
+	static const struct {
+		const char *text;
+		struct estimate sides[SIDES];
+	} keys[] = {
+		{ "new", { { 0 }, { 2 } } }, { "more", { { 2 }, { 3 } } }, { "within noise" }, { "less", { { 3 }, { 2 } } },
+		{ "gone", { { 2 }, { 0 } } },
+	};
+
+	for (unsigned int i = 0, x = MARGIN; i < G_N_ELEMENTS(keys); i++, x += 100) {
+		fprintf(out, "<g%s><rect x=\"%u\" y=\"%u\" width=\"11\" height=\"11\"",
+			i + 1 == G_N_ELEMENTS(keys) ? " class=\"gone\"" : "", x, y - 10);
+		print_change_fill(out, keys[i].sides);
+		fprintf(out, "/><text x=\"%u\" y=\"%u\">%s</text></g>\n", x + 16, y, keys[i].text);
+	}
+}
+
 static void print_tooltip(const struct flame *flame, const struct calltree_node *node,
 			  const char *name)
 {
@@ -120,16 +171,24 @@ static void print_frame(const struct flame *flame, const struct calltree_node *n
 {
 	double width = percent(amount(flame, node), flame->whole);
 	g_autofree char *name = markup(node->name);
+	bool is_change = flame->export->comparison;
 	FILE *out = flame->export->out;
 
-	fprintf(out, "<svg class=\"frame%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
+	fprintf(out, "<svg class=\"frame%s%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
 		width * (WIDTH - 2 * MARGIN) < 100 * NARROW ? " narrow" : "",
+		is_change && !(node->sides[NEW].weight > 0) ? " gone" : "",
 		percent(start, flame->whole), (flame->rows - 1 - row) * ROW, width, ROW);
 	fprintf(out, " data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\">", start,
 		amount(flame, node));
-	print_tooltip(flame, node, name);
+	if (is_change)
+		print_change_tooltip(flame, node->sides, name);
+	else
+		print_tooltip(flame, node, name);
 	fprintf(out, "<rect width=\"100%%\" height=\"%d\"", ROW - 1);
-	print_fill(out, node->kind, g_str_hash(node->name));
+	if (is_change)
+		print_change_fill(out, node->sides);
+	else
+		print_fill(out, node->kind, g_str_hash(node->name));
 	fprintf(out, "/><text x=\"3\" y=\"12\">%s</text></svg>\n", name);
 }
 
@@ -161,25 +220,34 @@ static void print_legend(const struct flame *flame, unsigned int y)
 }
 
 /* The head of a report, so that a picture shared without its trace still shows what was lost. */
-static GStrv notes_of(const struct profile *profile)
+static GStrv notes_of(const struct export *export)
 {
-	g_autoptr(GPtrArray) rankings = rankings_new(profile, RANKING_BY_DEFAULT);
+	g_autoptr(GPtrArray) tables = export->comparison ? changes_new(export->comparison, RANKING_BY_DEFAULT) :
+							   rankings_new(export->profile, RANKING_BY_DEFAULT);
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	report_head(text, profile);
-	if (rankings->len)
-		report_title(text, rankings->pdata[0]);
+	if (export->comparison)
+		diff_head(text, export->comparison);
 	else
+		report_head(text, export->profile, "Trace:");
+	if (!tables->len) {
 		g_string_append(text, "No samples.");
+	} else if (export->comparison) {
+		diff_title(text, tables->pdata[0]);
+		g_string_append(text, "Widths:    each stack has that of its heavier side, so what is gone shows too");
+	} else {
+		report_title(text, tables->pdata[0]);
+	}
 	return g_strsplit(g_strchomp(text->str), "\n", 0);
 }
 
 /* Returns where the graph begins. */
 static unsigned int print_head(const struct flame *flame)
 {
-	g_autofree char *plain = g_strconcat("Flame graph of ", flame->trigger->name, NULL);
+	g_autofree char *plain = g_strconcat(flame->export->comparison ? "Changes in " : "Flame graph of ",
+					     flame->trigger->name, NULL);
 	g_autofree char *title = markup(flame->export->title ?: plain);
-	g_auto(GStrv) notes = notes_of(flame->export->profile);
+	g_auto(GStrv) notes = notes_of(flame->export);
 	unsigned int top = TITLE + g_strv_length(notes) * 14 + MARGIN;
 	unsigned int height = top + (flame->rows + 2) * ROW;
 	FILE *out = flame->export->out;
@@ -212,7 +280,8 @@ static void print_controls(FILE *out, unsigned int y)
 
 void export_svg(struct export *export)
 {
-	struct calltree *tree = calltree_of_stacks(export->profile, 1U << export->trigger);
+	struct calltree *tree = export->comparison ? calltree_of_changes(export->comparison, export->trigger) :
+						     calltree_of_stacks(export->profile, 1U << export->trigger);
 	const struct calltree_node *root = calltree_by_name(tree);
 	struct flame flame = { export, profile_trigger(export->profile, export->trigger) };
 	unsigned int top, foot;
@@ -227,7 +296,10 @@ void export_svg(struct export *export)
 	if (flame.whole)
 		print_frames(&flame, root, 0, 0);
 	fputs("</svg>\n", export->out);
-	print_legend(&flame, foot + 22);
+	if (export->comparison)
+		print_change_legend(export->out, foot + 22);
+	else
+		print_legend(&flame, foot + 22);
 	print_controls(export->out, foot);
 	calltree_free(tree);
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/output/clock.h"
 #include "analysis/output/report.h"
 #include "analysis/profile/unnamed.h"
 #include "format/triggers.h"
@@ -26,15 +27,30 @@ static void begin_line(GString *text, const char *label, const char *subject)
 	append_text(text, subject);
 }
 
-static void append_trace(GString *text, const struct trace_config *config,
+static void append_files(GString *text, const struct trace_config *config, const struct trace_books *books)
+{
+	uint64_t origin = config->header.realtime;
+
+	begin_line(text, "Files:", format_count(books->files).text);
+	g_string_append_printf(text, ", from %s to %s",
+			       format_clock((int64_t)(origin + trace_time(config, books->begin)), CLOCK_IN_FULL).text,
+			       format_clock((int64_t)(origin + trace_time(config, books->end)), CLOCK_IN_FULL).text);
+	if (books->uncovered)
+		g_string_append_printf(text, "; none covers %s of that", format_duration(books->uncovered).text);
+	g_string_append_c(text, '\n');
+}
+
+static void append_trace(GString *text, const char *label, const struct trace_config *config,
 			 const struct trace_books *books)
 {
-	begin_line(text, "Trace:", "Linux ");
+	begin_line(text, label, "Linux ");
 	append_text(text, config->header.release);
 	g_string_append_printf(text, " on %s, %s%s\n",
 			       trace_machine_name(config->header.machine) ?: "an unknown machine",
-			       format_duration(books->end - MIN(books->begin, books->end)).text,
+			       format_duration(trace_books_duration(books)).text,
 			       books->complete ? "" : "; incomplete: it ends before its summary");
+	if (books->files)
+		append_files(text, config, books);
 	if (books->lifecycle_lost) {
 		begin_line(text, "Names:", format_count(books->lifecycle_lost).text);
 		g_string_append(text, " records of threads and maps were lost: some are unknown\n");
@@ -107,12 +123,12 @@ static void append_gaps(GString *text, const struct profile *profile)
 	}
 }
 
-void report_head(GString *text, const struct profile *profile)
+void report_head(GString *text, const struct profile *profile, const char *label)
 {
 	const struct trace_config *config = trace_reader_config(profile->reader);
 	const struct trace_books *books = trace_reader_books(profile->reader);
 
-	append_trace(text, config, books);
+	append_trace(text, label, config, books);
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++) {
 		if (!config->triggers[id].id)
 			continue;

@@ -1,59 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rankings and trees as aligned text. */
 #include <math.h>
-#include <string.h>
 
+#include "analysis/output/grid.h"
 #include "analysis/output/report.h"
 #include "format/triggers.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "util/util.h"
 
-/* A column is padded to this width at most. A longer name shifts only its own line. */
-#define MAX_PADDING	48
-
-/* Filled a column at a time. The first line holds the headings. */
 struct grid {
 	const struct ranking *ranking;
-	GPtrArray *rows;
-	GString **lines;
+	GPtrArray *rows, *lines;
 };
-
-static unsigned int width_of(const char *text)
-{
-	unsigned int width = 0;
-
-	for (; *text; text = g_utf8_next_char(text)) {
-		gunichar character = g_utf8_get_char(text);
-
-		width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-	}
-	return width;
-}
-
-static GPtrArray *new_column(const char *heading)
-{
-	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
-
-	g_ptr_array_add(texts, text_escape(heading));
-	return texts;
-}
-
-static void add_column(struct grid *grid, GPtrArray *texts, bool right)
-{
-	unsigned int width = 0;
-
-	for (unsigned int i = 0; i < texts->len; i++)
-		width = MAX(width, MIN(width_of(texts->pdata[i]), MAX_PADDING));
-	for (unsigned int i = 0; i < texts->len; i++) {
-		const char *text = texts->pdata[i];
-		int padding = width - MIN(width_of(text), width);
-
-		g_string_append_printf(grid->lines[i], "%*s%s%*s  ", right ? padding : 0, "", text,
-				       right ? 0 : padding, "");
-	}
-	g_ptr_array_unref(texts);
-}
 
 typedef char *figure_text(const struct ranking *ranking, const struct ranking_row *row,
 			  unsigned int index);
@@ -61,11 +20,11 @@ typedef char *figure_text(const struct ranking *ranking, const struct ranking_ro
 static void add_figures(struct grid *grid, const char *heading, figure_text *text,
 			unsigned int index)
 {
-	GPtrArray *texts = new_column(heading);
+	GPtrArray *texts = grid_column(heading);
 
 	for (unsigned int i = 0; i < grid->rows->len; i++)
 		g_ptr_array_add(texts, text(grid->ranking, grid->rows->pdata[i], index));
-	add_column(grid, texts, true);
+	grid_add(grid->lines, texts, true);
 }
 
 static char *share(uint64_t part, uint64_t whole)
@@ -166,29 +125,12 @@ static void add_all_figures(struct grid *grid)
 static void add_cells(struct grid *grid, unsigned int place)
 {
 	const struct profile *profile = grid->ranking->profile;
-	enum column_id id = profile->columns.ids[place];
-	const struct column *column = &columns[id];
-	/* Beside a function, a file's base name is enough. */
-	bool brief = id == COLUMN_FROM_FILE ||
-		     (id == COLUMN_FILE && column_list_find(&profile->columns, COLUMN_FUNCTION) >= 0);
-	GPtrArray *texts = new_column(column->heading ?: profile->columns.field);
-	bool shown = !column->optional;
+	const struct column *column = &columns[profile->columns.ids[place]];
+	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 
-	for (unsigned int i = 0; i < grid->rows->len; i++) {
-		const struct ranking_row *row = grid->rows->pdata[i];
-		g_autofree char *text = column->text(row->cells[place], profile->reader);
-		const char *slash = text && brief ? strrchr(text, '/') : NULL;
-
-		shown |= !!text;
-		if (!text && column->numeric)
-			g_ptr_array_add(texts, g_strdup("-"));
-		else
-			g_ptr_array_add(texts, text_escape(slash ? slash + 1 : thread_label(text)));
-	}
-	if (shown)
-		add_column(grid, texts, column->numeric);
-	else
-		g_ptr_array_unref(texts);
+	for (unsigned int i = 0; i < grid->rows->len; i++)
+		g_ptr_array_add(texts, column->text(((struct ranking_row *)grid->rows->pdata[i])->cells[place], profile->reader));
+	grid_add_cells(grid->lines, &profile->columns, place, texts);
 }
 
 GPtrArray *report_shown_rows(const struct ranking *ranking, const struct report_style *style)
@@ -205,25 +147,22 @@ GPtrArray *report_shown_rows(const struct ranking *ranking, const struct report_
 	return rows;
 }
 
+void report_rest(GString *text, unsigned int count)
+{
+	if (count)
+		g_string_append_printf(text, "(%s more; see --limit)\n", format_count(count).text);
+}
+
 void report_rows(GString *text, const struct ranking *ranking, const struct report_style *style)
 {
 	g_autoptr(GPtrArray) rows = report_shown_rows(ranking, style);
-	GString **lines = g_new(GString *, rows->len + 1);
-	struct grid grid = { ranking, rows, lines };
+	struct grid grid = { ranking, rows, grid_new(rows->len) };
 
-	for (unsigned int i = 0; i <= rows->len; i++)
-		lines[i] = g_string_new(NULL);
 	add_all_figures(&grid);
 	for (unsigned int i = 0; i < ranking->profile->columns.count; i++)
 		add_cells(&grid, i);
-	for (unsigned int i = 0; i <= rows->len; i++) {
-		g_string_append_printf(text, "%s\n", g_strchomp(lines[i]->str));
-		g_string_free(lines[i], TRUE);
-	}
-	g_free(lines);
-	if (rows->len < ranking->rows->len)
-		g_string_append_printf(text, "(%s more; see --limit)\n",
-				       format_count(ranking->rows->len - rows->len).text);
+	grid_finish(grid.lines, text);
+	report_rest(text, ranking->rows->len - rows->len);
 }
 
 static void append_node(GString *text, const struct calltree_node *node, unsigned int level,

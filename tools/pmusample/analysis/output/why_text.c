@@ -149,6 +149,13 @@ static void print_other(FILE *out, const struct chain *chain)
 
 	fputs("  ", out);
 	print_waiters(out, chain, doing == DOING_RUN ? "ran for" : doing == DOING_SLEEP ? "slept for" : "waited for");
+	for (unsigned int i = 1; i < chain->path.count; i++) {
+		fprintf(out, "%*sbehind ", 2 * (int)i + 2, "");
+		print_thread(out, chain->path.links[i].pose);
+		fputs(", which waited", out);
+		print_place(out, &chain->path.links[i]);
+		putc('\n', out);
+	}
 }
 
 void why_text(FILE *out, const struct history *history, const struct chains *chains, unsigned int limit)

@@ -10,6 +10,9 @@ struct calltree {
 	GHashTable *nodes;
 	GStringChunk *names;
 	GHashTable *labels;	/* by function */
+	/* How entries are being counted. */
+	enum side side;
+	double scale;
 };
 
 static guint node_hash(gconstpointer key)
@@ -72,8 +75,11 @@ static const char *label_of(struct calltree *tree, const struct trace_frame *fra
 	return label;
 }
 
-static struct calltree_node *count(struct calltree_node *node, const struct profile_entry *entry)
+static struct calltree_node *count(const struct calltree *tree, struct calltree_node *node,
+				   const struct profile_entry *entry)
 {
+	node->sides[tree->side].weight += tree->scale * (double)entry->weight;
+	node->sides[tree->side].variance += tree->scale * tree->scale * entry->squares;
 	node->samples += entry->samples;
 	node->weight += entry->weight;
 	return node;
@@ -91,7 +97,7 @@ static struct calltree_node *step(struct calltree *tree, struct calltree_node *p
 		g_hash_table_add(tree->nodes, node);
 		parent->children = g_slist_prepend(parent->children, node);
 	}
-	return count(node, entry);
+	return count(tree, node, entry);
 }
 
 static enum calltree_kind kind_of(const struct profile_entry *entry, const struct trace_function *function)
@@ -119,7 +125,7 @@ static void follow(struct calltree *tree, struct calltree_node *node,
 static void add_stack(struct calltree *tree, const struct profile *profile,
 		      const struct profile_entry *entry)
 {
-	struct calltree_node *node = count(&tree->root, entry);
+	struct calltree_node *node = count(tree, &tree->root, entry);
 
 	if (column_list_find(&profile->columns, COLUMN_COMM) >= 0) {
 		const char *comm = profile_cell(profile, entry, COLUMN_COMM).object;
@@ -136,16 +142,48 @@ static void add_stack(struct calltree *tree, const struct profile *profile,
 	follow(tree, node, entry, (int)entry->stack->count - 1, -1);
 }
 
-struct calltree *calltree_of_stacks(const struct profile *profile, uint32_t triggers)
+static struct calltree *add_stacks(struct calltree *tree, const struct profile *profile, uint32_t triggers)
 {
-	struct calltree *tree = calltree_new("all");
-
 	for (unsigned int i = 0; i < profile->entries->len; i++) {
 		const struct profile_entry *entry = profile->entries->pdata[i];
 
 		if (triggers >> entry->trigger & 1)
 			add_stack(tree, profile, entry);
 	}
+	return tree;
+}
+
+struct calltree *calltree_of_stacks(const struct profile *profile, uint32_t triggers)
+{
+	return add_stacks(calltree_new("all"), profile, triggers);
+}
+
+static void make_room(struct calltree_node *node)
+{
+	double old = node->sides[OLD].weight, new = node->sides[NEW].weight;
+
+	node->weight = 0;
+	for (const GSList *link = node->children; link; link = link->next) {
+		struct calltree_node *child = link->data;
+
+		make_room(child);
+		node->weight += child->weight;
+		old -= child->sides[OLD].weight;
+		new -= child->sides[NEW].weight;
+	}
+	node->weight += (uint64_t)CLAMP(MAX(old, new) + 0.5, 0, 0x1p62);
+}
+
+struct calltree *calltree_of_changes(const struct comparison *comparison, unsigned int trigger)
+{
+	struct calltree *tree = calltree_new("all");
+
+	for (tree->side = OLD; tree->side < SIDES; tree->side++) {
+		tree->scale = tree->side == OLD ? comparison->scale : 1;
+		add_stacks(tree, comparison->profiles[tree->side],
+			   1U << (tree->side == OLD ? comparison->partners[trigger] : trigger));
+	}
+	make_room(&tree->root);
 	return tree;
 }
 
@@ -162,7 +200,7 @@ static struct calltree *from_function(const struct profile *profile, uint32_t tr
 			continue;
 		for (int i = direction > 0 ? 0 : frames - 1; i >= 0 && i < frames; i += direction) {
 			if (label_of(tree, entry->stack->frames[i]) == tree->root.name) {
-				follow(tree, count(&tree->root, entry), entry, i + direction,
+				follow(tree, count(tree, &tree->root, entry), entry, i + direction,
 				       direction);
 				break;
 			}

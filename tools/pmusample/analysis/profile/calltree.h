@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_PROFILE_CALLTREE_H
 #define ANALYSIS_PROFILE_CALLTREE_H
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/change.h"
 
 enum calltree_kind {
 	CALLTREE_GROUP,		/* no function: the root, or a thread's name */
@@ -23,6 +23,8 @@ struct calltree_node {
 	enum calltree_kind kind;
 	/* Of the stacks that pass through it. */
 	uint64_t samples, weight;
+	/* Only in a tree of changes. There @weight leaves each stack the room of its heavier side. */
+	struct estimate sides[SIDES];
 };
 
 struct calltree;
@@ -33,6 +35,8 @@ struct calltree;
  * "[running]", "[runnable]" or "[blocked]". One that lacks its root goes on with "[cut]".
  */
 struct calltree *calltree_of_stacks(const struct profile *profile, uint32_t triggers);
+/* The same, for the stacks of both sides. */
+struct calltree *calltree_of_changes(const struct comparison *comparison, unsigned int trigger);
 /* What the function with this label calls, from its outermost frame inward. */
 struct calltree *calltree_of_callees(const struct profile *profile, uint32_t triggers,
 				     const char *label);

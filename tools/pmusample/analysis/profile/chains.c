@@ -213,8 +213,8 @@ static void add_path(struct search *search, struct path *path, enum circle first
 		return;
 	if (path->cause == CAUSE_DEADLOCK && !path->cycle && circle_of(search, path->links[path->count - 1].pose) == circle)
 		turn_cycle(path);
-	/* An idle thread's source is of no interest. */
-	if (path->count > 1 && !cost_of(path, 1, false, 1)) {
+	/* An idle thread's source is of no interest, unless that is its own child. */
+	if (path->count > 1 && path->links[0].doing != DOING_CHILD && !cost_of(path, 1, false, 1)) {
 		path->count = 1;
 		path->cause = CAUSE_UNKNOWN;
 	}

@@ -4,7 +4,6 @@
 
 #include "analysis/profile/columns.h"
 #include "analysis/profile/place.h"
-#include "resolve/tracepoint.h"
 
 /* A cell of zeros means unknown, so a known number gets a dummy object: it may be 0. */
 static struct cell known(uint64_t number)
@@ -196,7 +195,7 @@ static struct cell waker_cell(const struct trace_sample *sample)
 	return (struct cell){ waker->tid ? g_intern_string(strndupa(waker->comm, sizeof(waker->comm))) : "[interrupt]" };
 }
 
-static void append_field(GString *text, const struct trace_field *field)
+void field_append(GString *text, const struct trace_field *field)
 {
 	if (field->kind == FIELD_TEXT)
 		g_string_append_len(text, (const char *)field->data, field->size);
@@ -214,7 +213,7 @@ struct cell field_cell(const struct trace_sample *sample, const char *name)
 
 	while (trace_field_next(sample, &cursor, &field)) {
 		if (field.data && !strcmp(field.name, name)) {
-			append_field(text, &field);
+			field_append(text, &field);
 			return (struct cell){ g_intern_string(text->str) };
 		}
 	}
@@ -285,6 +284,11 @@ unsigned int sample_cpu(const struct trace_sample *sample)
 	if (observed && observed->section.valid & PMUSAMPLE_OBSERVED_HAS_CPU)
 		return observed->cpu;
 	return sample->record.cpu;
+}
+
+bool sample_is_rootless(const struct trace_sample *sample)
+{
+	return sample->ustack.end && sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED;
 }
 
 int column_list_find(const struct column_list *list, enum column_id id)

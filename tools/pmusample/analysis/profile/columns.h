@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "resolve/reader.h"
+#include "resolve/tracepoint.h"
 
 enum column_id {
 	COLUMN_FUNCTION, COLUMN_FILE, COLUMN_SOURCE, COLUMN_LINE, COLUMN_ADDRESS,
@@ -50,6 +50,10 @@ extern const struct column columns[COLUMNS];
 /* The CPU where its thread last ran. For wall that is not the CPU that recorded the sample. */
 unsigned int sample_cpu(const struct trace_sample *sample);
 
+/* Whether its stack lacks its outer frames. */
+bool sample_is_rootless(const struct trace_sample *sample);
+
+void field_append(GString *text, const struct trace_field *field);
 struct cell field_cell(const struct trace_sample *sample, const char *name);
 
 struct column_list {

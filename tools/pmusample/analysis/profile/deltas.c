@@ -36,6 +36,11 @@ void deltas_break(struct deltas *deltas, unsigned int trigger)
 		deltas->breaks[trigger]++;
 }
 
+void deltas_break_all(struct deltas *deltas)
+{
+	g_hash_table_remove_all(deltas->totals);
+}
+
 static struct totals *last_totals(struct deltas *deltas, const struct trace_sample *sample)
 {
 	bool of_thread = sample->sections.thread_counters;

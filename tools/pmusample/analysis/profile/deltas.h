@@ -16,6 +16,8 @@ void deltas_free(struct deltas *deltas);
 
 /* Samples of @trigger are missing here, so charge what was counted meanwhile to no sample. */
 void deltas_break(struct deltas *deltas, unsigned int trigger);
+/* At the end of a file: the next may not go on where it has ended. */
+void deltas_break_all(struct deltas *deltas);
 
 /*
  * Give it every sample. Fills @gains, with 0 where a gain is unknown, and returns

@@ -85,6 +85,7 @@ static struct profile_entry *count_probe(struct profile *profile, uint64_t weigh
 	}
 	entry->samples++;
 	entry->weight += weight;
+	entry->squares += (double)weight * (double)weight;
 	return entry;
 }
 
@@ -93,8 +94,7 @@ static void aim_probe(struct profile *profile, const struct trace_sample *sample
 	struct profile_entry *probe = profile->probe;
 
 	probe->stack = profile->stacks ? trace_reader_stack_of(profile->reader, sample) : NULL;
-	probe->rootless = profile->stacks && sample->ustack.end &&
-			  sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED;
+	probe->rootless = profile->stacks && sample_is_rootless(sample);
 	probe->trigger = sample->record.trigger;
 	probe->activity = sample->record.state == TRACE_STATE_IDLE ?
 			  ACTIVITY_IDLE : MIN(sample->record.state, ACTIVITY_BLOCKED);
@@ -157,7 +157,7 @@ static void add_gains(struct profile_entry *entry, const uint64_t *gains, unsign
 		entry->counters[i] += gains[i];
 }
 
-static void add_sample(struct profile *profile, const struct trace_sample *sample, bool chosen)
+static struct profile_entry *add_sample(struct profile *profile, const struct trace_sample *sample, bool chosen)
 {
 	struct profile_totals *totals = &profile->totals[sample->record.trigger];
 	uint64_t gains[PMUSAMPLE_MAX_COUNTERS], weight = sample->record.period;
@@ -165,7 +165,7 @@ static void add_sample(struct profile *profile, const struct trace_sample *sampl
 	struct profile_entry *entry;
 
 	if (!chosen)
-		return;
+		return NULL;
 	aim_probe(profile, sample);
 	totals->samples++;
 	totals->weight += weight;
@@ -173,7 +173,7 @@ static void add_sample(struct profile *profile, const struct trace_sample *sampl
 	count_cut(totals, sample);
 	if (column_list_find(&profile->columns, COLUMN_FROM) >= 0) {
 		add_branches(profile, sample);
-		return;
+		return NULL;
 	}
 	entry = count_probe(profile, weight);
 	if (column_list_find(&profile->columns, COLUMN_GROUP) >= 0) {
@@ -185,6 +185,7 @@ static void add_sample(struct profile *profile, const struct trace_sample *sampl
 		totals->counters |= counters;
 		totals->thread_counters = sample->sections.thread_counters;
 	}
+	return entry;
 }
 
 static void add_loss(struct profile *profile, const struct trace_event *event)
@@ -219,15 +220,27 @@ static void add_loss(struct profile *profile, const struct trace_event *event)
 		profile->lost_later += gap.count;
 }
 
-void profile_add(struct profile *profile, const struct trace_event *event, bool chosen)
+const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event, bool chosen)
 {
 	if (event->type == PMUSAMPLE_RECORD_SAMPLE)
-		add_sample(profile, event->sample, chosen);
-	else if (event->type == PMUSAMPLE_RECORD_LOST)
+		return add_sample(profile, event->sample, chosen);
+	if (event->type == PMUSAMPLE_RECORD_LOST)
 		add_loss(profile, event);
 	else if (event->type == PMUSAMPLE_RECORD_THROTTLE)
 		deltas_break(profile->deltas,
 			     ((const struct pmusample_throttle_record *)event->record)->trigger);
+	else if (event->type == PMUSAMPLE_RECORD_SUMMARY)
+		deltas_break_all(profile->deltas);
+	return NULL;
+}
+
+const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger, enum activity activity,
+					 const struct cell *cells)
+{
+	profile->probe->trigger = trigger;
+	profile->probe->activity = activity;
+	memcpy(profile->probe->cells, cells, profile->columns.count * sizeof(*cells));
+	return g_hash_table_lookup(profile->index, profile->probe);
 }
 
 const struct pmusample_trigger_record *profile_trigger(const struct profile *profile,

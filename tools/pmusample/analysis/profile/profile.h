@@ -25,6 +25,7 @@ const char *cut_name(enum cut cut);
 /* The sum of the samples, or branches, with the same trigger, activity, stack and cells. */
 struct profile_entry {
 	uint64_t samples, weight;
+	double squares;				/* of their weights */
 	uint64_t mispredicted;
 	uint64_t *counters;			/* NULL if the samples have none */
 	GHashTable *threads;			/* the set of them, with COLUMN_GROUP */
@@ -74,8 +75,11 @@ struct profile *profile_new(struct trace_reader *reader, const struct column_lis
 			    bool stacks);
 void profile_free(struct profile *profile);
 
-/* Give it every event, and tell it which samples to count. */
-void profile_add(struct profile *profile, const struct trace_event *event, bool chosen);
+/* Give it every event, and tell it which samples to count. Returns the entry of one that it has counted. */
+const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event, bool chosen);
+/* In a profile without stacks. NULL if there is none. */
+const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger, enum activity activity,
+					 const struct cell *cells);
 
 const struct pmusample_trigger_record *profile_trigger(const struct profile *profile,
 						       unsigned int id);

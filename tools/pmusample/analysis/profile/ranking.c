@@ -57,6 +57,7 @@ static void count_self(struct ranking_row *row, const struct profile_entry *entr
 {
 	row->samples += entry->samples;
 	row->self += entry->weight;
+	row->self_squares += entry->squares;
 	row->mispredicted += entry->mispredicted;
 	for (unsigned int i = 0; entry->counters && i < PMUSAMPLE_MAX_COUNTERS; i++)
 		row->counters[i] += entry->counters[i];
@@ -68,6 +69,7 @@ static void count_total(struct ranking_row *row, const struct profile_entry *ent
 		return;
 	row->last_counted = entry;
 	row->total += entry->weight;
+	row->total_squares += entry->squares;
 	row->activities[entry->activity] += entry->weight;
 }
 

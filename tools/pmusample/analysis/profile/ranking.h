@@ -13,6 +13,7 @@ enum ranking_order { RANKING_BY_DEFAULT, RANKING_BY_SELF, RANKING_BY_TOTAL };
  */
 struct ranking_row {
 	uint64_t samples, self, total;
+	double self_squares, total_squares;		/* of the samples' weights */
 	uint64_t activities[ACTIVITIES];		/* the parts of @total */
 	uint64_t mispredicted;
 	uint64_t counters[PMUSAMPLE_MAX_COUNTERS];	/* self */

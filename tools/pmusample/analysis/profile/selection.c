@@ -54,6 +54,15 @@ bool selection_takes(struct selection *selection, const struct trace_event *even
 		has_name(selection->comms, sample->process_comm));
 }
 
+void selection_share(struct selection *selection)
+{
+	GHashTable *const sets[] = { selection->pids, selection->tids, selection->cpus, selection->comms };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+		if (sets[i])
+			g_hash_table_ref(sets[i]);
+}
+
 void selection_clear(struct selection *selection)
 {
 	g_clear_pointer(&selection->pids, g_hash_table_unref);

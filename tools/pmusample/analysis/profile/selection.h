@@ -31,6 +31,8 @@ struct selection {
 
 /* Give it every event, in order. Returns whether this one is a chosen sample. */
 bool selection_takes(struct selection *selection, const struct trace_event *event);
+/* After a copy has been made: each of the two is to be cleared. */
+void selection_share(struct selection *selection);
 void selection_clear(struct selection *selection);
 
 #endif

@@ -158,8 +158,8 @@ struct spool_name spool_journal_name(uint32_t pid, uint64_t start_time)
 }
 
 /* Containers of one image see its files on different devices, so a build id replaces the device. */
-static struct spool_name name_of(const struct trailer_identity *identity,
-				 const struct build_id *build_id, const char *suffix)
+struct spool_name spool_file_name(const struct trailer_identity *identity, const struct build_id *build_id,
+				  const char *suffix)
 {
 	struct build_id_text where = format_build_id(build_id);
 	struct spool_name name;
@@ -171,7 +171,7 @@ static struct spool_name name_of(const struct trailer_identity *identity,
 	return name;
 }
 
-#define NAME(job, suffix) (name_of(&(job)->identity, &(job)->build_id, suffix).text)
+#define NAME(job, suffix) (spool_file_name(&(job)->identity, &(job)->build_id, suffix).text)
 
 bool spool_touch(const struct spool *spool, const struct trailer_identity *identity,
 		 const struct build_id *build_id)
@@ -185,7 +185,7 @@ bool spool_touch(const struct spool *spool, const struct trailer_identity *ident
 		return !utimensat(spool->folder, journal.text, NULL, 0);
 	}
 	for (size_t role = 0; role < ROLES; role++)
-		if (utimensat(spool->folder, name_of(identity, build_id, suffixes[role]).text, NULL, 0))
+		if (utimensat(spool->folder, spool_file_name(identity, build_id, suffixes[role]).text, NULL, 0))
 			if (role == ROLE_MAIN)	/* as in spool_open_copy() */
 				return build_id->size && spool_touch(spool, identity, &(struct build_id){});
 	return true;
@@ -254,7 +254,7 @@ int spool_open_copy(const struct spool *spool, const struct job *job, enum file_
 	/* The map that was offered may have lacked the build id that a later one had. */
 	if (fd < 0 && job->build_id.size)
 		fd = openat(spool->folder,
-			    name_of(&job->identity, &(struct build_id){}, suffixes[role]).text,
+			    spool_file_name(&job->identity, &(struct build_id){}, suffixes[role]).text,
 			    O_RDONLY | O_CLOEXEC);
 	return fd >= 0 ? fd : err ?: -ENOENT;
 }

@@ -4,7 +4,8 @@
  * files while they could be reached. It holds, each named by its identity:
  *
  * - for each ELF file, and its debug files, a sparse copy of the sections that names need;
- * - for each JIT, a journal of its map with times, and a copy of its jitdump file.
+ * - for each JIT, a journal of its map with times, and a copy of its jitdump file;
+ * - in a rotation, shelves: see shelf.h.
  */
 #ifndef SYMBOLS_WORKER_SPOOL_H
 #define SYMBOLS_WORKER_SPOOL_H
@@ -88,6 +89,8 @@ void spool_finish_copies(struct spool *spool, const struct job *job, bool keep);
 /* -ETIMEDOUT if the copy was begun, and makes no progress. */
 int spool_open_copy(const struct spool *spool, const struct job *job, enum file_role role);
 
+struct spool_name spool_file_name(const struct trailer_identity *identity, const struct build_id *build_id,
+				  const char *suffix);
 struct spool_name spool_journal_name(uint32_t pid, uint64_t start_time);
 int spool_open_journal(const struct spool *spool, const char *name);
 

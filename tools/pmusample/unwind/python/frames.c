@@ -85,5 +85,6 @@ static bool only_waits(const char *source)
 }
 
 const struct language python_language = {
-	"python", "[waiting for the GIL]", python_describe, line_at, is_hidden, is_plumbing, only_waits,
+	"python", "_PyEval_EvalFrameDefault", "[waiting for the GIL]",
+	python_describe, line_at, is_hidden, is_plumbing, only_waits,
 };

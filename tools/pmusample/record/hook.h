@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A user's command, run on each finished file in turn by a process of its own, so that it stalls nothing. */
+#ifndef RECORD_HOOK_H
+#define RECORD_HOOK_H
+
+#include "util/error.h"
+
+/* Start it as all zero. Without a @command, the functions do nothing. */
+struct hook {
+	const char *command;
+	warn_fn *warn;
+	int socket;
+};
+
+/* Call before anything else is open. Returns 0, or a negative errno with error_text(). */
+int hook_start(struct hook *hook, warn_fn *warn);
+/* It never waits. A forked child may call it. */
+void hook_give(const struct hook *hook, const char *path);
+/* Wait a while for the files that are left. After that they are dealt with in the background. */
+void hook_finish(struct hook *hook);
+
+#endif
