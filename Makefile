@@ -38,7 +38,7 @@ check: ## the linters, the host's tests, and the selftests in seven guests
 check-all: ## the same, in every guest
 	@tools/ci/run-tests --lint --host --guest all
 
-check-viewers: ## open the exports in pprof, flamegraph.pl, speedscope and Chromium
+check-viewers: ## open the exports in pprof, flamegraph.pl, speedscope, the Firefox Profiler and Chromium
 	@selftests/viewers/run
 
 prove: ## the ring's stress test and its model, in full

@@ -4,6 +4,7 @@
 
 import base64
 import functools
+import json
 import os
 import re
 import shutil
@@ -15,12 +16,14 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "host"))
-from viewlib import (FUNCTION_NAMES, THREAD_NAMES, export, hostile, save, simple,  # noqa: E402
-                     wall, words)
+from viewlib import (FUNCTION_NAMES, THREAD_NAMES, eventful, export, hostile,  # noqa: E402
+                     save, simple, tables, two_builds, wall, words)
 from clitest import SOURCE, contains, defer, equal, main, run, test, wait_for  # noqa: E402
 
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SPEEDSCOPE = Path(SOURCE) / "build/viewers/node_modules/speedscope/dist/release/index.html"
+FIREFOX = (f"{SOURCE}/build/viewers/node/bin/node",
+           f"{SOURCE}/build/viewers/node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js")
 PAIRS = len(THREAD_NAMES) * len(FUNCTION_NAMES)
 
 
@@ -100,9 +103,62 @@ def speedscope_keeps_totals_and_threads():
     equal(len(table), 1 + len(FUNCTION_NAMES))
 
 
-def open_graph(trace):
+def firefox(*arguments, **options):
+    return run(*FIREFOX, *arguments, env={**os.environ, "PROFILER_CLI_SESSION_DIR": os.getcwd(),
+                                          "PROFILER_CLI_NO_SYMBOLICATE": "1"},
+               **options)
+
+
+def in_firefox(trace):
+    """For each track: its functions with their own and total weights, and its markers' counts."""
+    def ask(*arguments):
+        return json.loads(firefox(*arguments, "--json").stdout)
+
     save(trace)
-    export("svg", "-o", "graph.svg")
+    export("firefox", "-o", "profile.json")
+    defer(functools.partial(firefox, "stop", "--all", status=None))
+    # On a busy machine, load gives up on its daemon too soon.
+    firefox("load", "profile.json", status=None)
+    wait_for(lambda: not firefox("status", status=None).returncode, "profiler-cli")
+    return {(track["pid"], track["tid"], track["name"]): (
+        {row["name"]: (row["selfSamples"], row["totalSamples"])
+         for row in ask("thread", "functions", "--thread", track["threadHandle"])["functions"]},
+        {row["markerName"]: row["count"]
+         for row in ask("thread", "markers", "--thread", track["threadHandle"])["byType"]})
+        for track in ask("thread", "list")["threads"]}
+
+
+def reported(unit, *filters):
+    return {row["function"]: (row["self"] / unit, row["total"] / unit)
+            for table in tables(*filters) for row in table["rows"]}
+
+
+@test
+def the_firefox_profiler_agrees_with_report():
+    tracks = in_firefox(eventful())
+    equal(tracks, {
+        ("41", 41, "app"): (reported(10**6, "-e", "cpu-clock", "-t", 41),
+                            {"syscalls:sys_enter_open": 1, "Mark": 1}),
+        ("41", "41.1", "app (faults)"): (reported(1, "-e", "faults"), {}),
+        ("41", 42, "worker"): ({}, {"Wait": tables("-e", "wait")[0]["samples"]}),
+        ("50", 50, "other"): (reported(10**6, "-t", 50), {}),
+        ("0", 0, "Machine"): ({}, {"Lost samples": 1})})
+    contains(firefox("thread", "markers", "--thread", "t-3", "--search", "other (50)").stdout, "Wait")
+    contains(firefox("counter", "list").stdout, "instructions")
+
+
+@test
+def so_it_does_on_cycles_wall_time_and_odd_names():
+    for trace, unit in (simple, 1), (wall, 10**6):
+        equal(in_firefox(trace()), {("41", 41, "app"): (reported(unit), {})})
+    equal([len(functions) for functions, _ in in_firefox(hostile()).values()],
+          [1 + len(FUNCTION_NAMES)] * len(THREAD_NAMES))
+
+
+def open_graph(trace, *options):
+    if trace:
+        save(trace)
+    export("svg", "-o", "graph.svg", *options)
     browser = chromium()
     browser.get(Path("graph.svg").resolve().as_uri())
     return browser
@@ -145,6 +201,15 @@ def the_flame_graph_zooms_searches_and_tells():
         ActionChains(browser).send_keys("/" + query).perform()
         equal(text_of(browser, "#matched"), f"Matched: {share}%")
         equal(len(browser.find_elements("css selector", ".found")), count)
+    equal(browser.get_log("browser"), [])
+
+
+@test
+def the_differential_graph_shows_what_is_gone():
+    two_builds()
+    browser = open_graph(None, "--base", "old.pms", "new.pms")
+    ActionChains(browser).move_to_element(box(browser, "removed")).perform()
+    equal(text_of(browser, "#tip"), "removed (from 100 ms to 0: gone)")
     equal(browser.get_log("browser"), [])
 
 

@@ -21,7 +21,7 @@ from .measure import CASES
 HERE = Path(__file__).resolve().parent
 FLOOR_SOURCES = (HERE / "floor/Kbuild", HERE / "floor/floor.c")
 # The cases that need another machine than one CPU under --icount.
-OWN_BOOT = {"merge": (4, True), "loss": (8, False)}
+OWN_BOOT = {"merge": (4, True), "loss": (8, False), "memory": (2, False)}
 LINES, NATIVE = "lines", "native"
 ALL_CASES = [*CASES, LINES, NATIVE]
 EVERYTHING = {DEFAULT: ALL_CASES,

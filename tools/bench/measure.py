@@ -11,13 +11,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import python, sample_cost, scale, waits, whole
+from . import fleet, python, sample_cost, scale, waits, whole
 from .rig import BenchError, Rig, setting
 
 CASES = {case.__name__: case for case in (
     sample_cost.user, sample_cost.syscall, sample_cost.shallow, sample_cost.deep,
     sample_cost.wide, sample_cost.real, sample_cost.bare, sample_cost.parts,
-    whole.tables, whole.stock, python.python, waits.waits,
+    whole.tables, whole.stock, python.python, waits.waits, fleet.rotation, fleet.memory,
     scale.startup, scale.idle, scale.wall, scale.processes, scale.execs, scale.files,
     scale.merge, scale.loss)}
 # The shortest period that cpu-clock takes. Real cycles are shorter than a nanosecond, and

@@ -10,8 +10,8 @@
 #include "analysis/output/firefox_track.h"
 #include "analysis/profile/columns.h"
 #include "analysis/profile/deltas.h"
+#include "analysis/profile/events.h"
 #include "analysis/profile/place.h"
-#include "format/triggers.h"
 #include "resolve/tracepoint.h"
 #include "util/fields.h"
 #include "util/text.h"
@@ -114,7 +114,9 @@ static struct track *track_of(struct firefox *firefox, const struct trace_thread
 		unique_id(firefox, 't', thread ? thread->tid : 0), "Machine", "Machine",
 		trigger_id == firefox->leader ? NULL : trigger->name,
 		!thread || (thread->tid == thread->process->pid && trigger_id == firefox->leader),
-		trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS, trigger_kind(trigger->kind)->off_cpu }, sizeof(*track));
+		trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS,
+		trigger->frequency && event_name_is_cycles(trigger->name) ? NSEC_PER_SEC / trigger->frequency : 0 },
+		sizeof(*track));
 	g_ptr_array_add(firefox->tracks, track);
 	*slot = firefox->tracks->len;
 	*first = *first && !track->is_main ? *first : *slot;

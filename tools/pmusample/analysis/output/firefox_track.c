@@ -129,11 +129,11 @@ static unsigned int stack_index(struct track *track, const struct trace_sample *
 
 void track_add_sample(struct track *track, const struct trace_sample *sample, int64_t time)
 {
-	double weight = (double)sample->record.period;
+	double weight = (double)sample->record.period, cpu_time = track->is_time ? weight : (double)track->tick;
 
 	json_table_add(&track->samples, "%u\n%.6f\n%.15g\n%.0f", stack_index(track, sample), milliseconds(time),
 		       track->is_time ? weight / 1e6 : weight,
-		       sample->record.state == PMUSAMPLE_THREAD_RUNNING ? weight / 1e3 : 0);
+		       sample->record.state == PMUSAMPLE_THREAD_RUNNING ? cpu_time / 1e3 : 0);
 }
 
 void track_add_marker(struct track *track, const char *name, enum category category, int64_t start, int64_t end,
@@ -170,7 +170,8 @@ void track_finish(struct track *track, FILE *out)
 		text_print_json(out, track->strings->pdata[i]);
 	}
 	fprintf(out, "],\n\"samples\":{\"weightType\":\"%s\",", track->is_time ? "tracing-ms" : "samples");
-	json_table_write(out, &track->samples, track->has_cpu ? "stack time weight threadCPUDelta" : "stack time weight");
+	json_table_write(out, &track->samples,
+			 track->is_time || track->tick ? "stack time weight threadCPUDelta" : "stack time weight");
 	write_table(out, "markers", &track->markers, "name category startTime endTime phase data");
 	write_table(out, "stackTable", &track->stacks, "prefix frame category subcategory");
 	write_table(out, "frameTable", &track->frames,

@@ -24,11 +24,12 @@ G_GNUC_PRINTF(2, 3) unsigned int json_table_add(struct json_table *table, const 
 /* Write its members, with no braces, and empty it. @names has a space between each two. */
 void json_table_write(FILE *out, struct json_table *table, const char *names);
 
-/* Start it as all zero. Its maker sets the members up to @has_cpu; strings are the reader's. */
+/* Start it as all zero. Its maker sets the members up to @tick; strings are the reader's. */
 struct track {
 	char *pid, *tid;
 	const char *name, *process_name, *event;
-	bool is_main, is_time, has_cpu;
+	bool is_main, is_time;
+	uint64_t tick;		/* unless @is_time: the CPU time that a sample stands for, or 0 */
 	struct json_table samples, markers, stacks, frames, functions, resources;
 	GPtrArray *strings;
 	struct table indexes;

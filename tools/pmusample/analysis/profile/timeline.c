@@ -51,10 +51,11 @@ void timeline_free(struct timeline *timeline)
 	g_free(timeline);
 }
 
-/* Share @weight evenly over the @length nanoseconds that end with the one at @time. */
+/* Share @weight evenly over the @length nanoseconds before @time. */
 static void spread(const struct timeline *timeline, double **strip, int64_t time, uint64_t length, double weight)
 {
-	int64_t end = CLAMP(time, INT64_MIN / 4, INT64_MAX / 4) + 1, start = end - (int64_t)CLAMP(length, 1, INT64_MAX / 4);
+	int64_t end = CLAMP(time, INT64_MIN / 4, INT64_MAX / 4) + !length;
+	int64_t start = end - (int64_t)CLAMP(length, 1, INT64_MAX / 4);
 	double rate = weight / (double)(end - start);
 
 	start = MAX(start, timeline->start);
