@@ -211,7 +211,9 @@ static void job_pingpong(char **args)
 {
 	pthread_t other;
 
-	if (pipe(pipes[0]) || pipe(pipes[1]) || pthread_create(&other, NULL, bounce_back, args))
+	/* Otherwise a thread that is woken can preempt its waker, which then finds its answer with no wait. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}) ||
+	    pipe(pipes[0]) || pipe(pipes[1]) || pthread_create(&other, NULL, bounce_back, args))
 		err(1, "pingpong");
 	/* A recorder has work to do at its start. */
 	sleep(3);
