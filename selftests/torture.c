@@ -66,6 +66,18 @@ static void read_until_killed(void *session)
 		read_some(&own, 1 + below(5000));
 }
 
+/* A layout that leads through whatever the file's first bytes point to. */
+static struct pmusample_interpreter random_interpreter(const struct pmusample_map_record *map)
+{
+	struct pmusample_interpreter interpreter = { map->offset, PMUSAMPLE_LANGUAGE_PYTHON };
+	__u16 *offset = &interpreter.python.first_interpreter;
+
+	while (offset < &interpreter.python.padding)
+		*offset++ = 8 * below(32);
+	interpreter.python.runtime = 8 * below(map->size / 4);
+	return interpreter;
+}
+
 /* One rule for the whole file, which leads anywhere. */
 static void load_table(int offers, const struct pmusample_map_record *map)
 {
@@ -74,10 +86,11 @@ static void load_table(int offers, const struct pmusample_map_record *map)
 		__u32 start;
 		__u16 index;
 	} contents = { { 8 * below(9), -8, -16, .kind = below(PMUSAMPLE_RULE_NONE + 1) } };
+	const struct pmusample_interpreter interpreter = random_interpreter(map);
 
 	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
 		map->device, map->inode, map->file_size, map->mtime, map->ctime, 0, ~0ULL,
-		(uintptr_t)&contents, 1, 1 }) && errno != EEXIST ? -1 : 0);
+		(uintptr_t)&contents, 1, 1, one_in(2) ? (uintptr_t)&interpreter : 0 }) && errno != EEXIST ? -1 : 0);
 }
 
 /* Open what is offered for a moment, and leave the rest unread. */

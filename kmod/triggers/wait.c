@@ -171,7 +171,7 @@ static noinline struct blocked *add_earlier(struct waits *waits, struct task_str
 	u64 since = READ_ONCE(waits->complete_since);
 	struct blocked *entry;
 
-	if (!since)
+	if (!since || !pms_filter_passes(&this_cpu_ptr(waits->sites)->filter, task))
 		return NULL;
 	entry = (void *)pms_thread_table_add(waits->blocked, task);
 	if (entry) {
@@ -188,46 +188,57 @@ static bool serves_softirqs(const struct task_struct *task)
 	       (str_has_prefix(task->comm, "ksoftirqd/") || str_has_prefix(task->comm, "ktimers/"));
 }
 
+/* The idle task does interrupts' work, to spare them. */
+static noinline void note_context(struct waits *waits, struct blocked *entry, const struct task_struct *task)
+{
+	if (in_task() && current->pid && !serves_softirqs(task))
+		return;
+	entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ : PMUSAMPLE_CONTEXT_SOFTIRQ;
+	if (entry->context == PMUSAMPLE_CONTEXT_IRQ || !pms_packets_sent_by_current(&waits->packets))
+		entry->waker_tid = 0;
+}
+
+/* It is inline, so that the stack begins at the probe. */
+static __always_inline void sample_waker(struct waits *waits, struct blocked *entry, const struct task_struct *task)
+{
+	struct pms_site *site = this_cpu_ptr(waits->sites);
+	struct pt_regs *regs = &wait_site_of(site)->waker_regs;
+
+	perf_fetch_caller_regs(regs);
+	entry->woken_at = pms_sample_waker(site, regs, waits->stack_samplers, task, entry->waker_tid) ?: entry->woken_at;
+}
+
 /* Context: under the task's pi_lock. Once it is off its CPU, its entry is ours until it is queued. */
 static void probe_waking(void *data, struct task_struct *task)
 {
-	struct waits *waits = data;
-	struct pms_site *site = this_cpu_ptr(waits->sites);
-	struct blocked *entry;
-	bool queued, by_task;
-
-	if (!pms_filter_passes(&site->filter, task))
-		return;
 	/*
-	 * A thread that was preempted on its way to sleep can run and block meanwhile. So these are read
-	 * in try_to_wake_up()'s order. The second pairs with finish_task(), which follows probe_switch().
+	 * A thread that was preempted on its way to sleep can run and block meanwhile. So this and
+	 * on_cpu are read in try_to_wake_up()'s order.
 	 */
-	queued = smp_load_acquire(&task->on_rq);
-	if (smp_load_acquire(&task->on_cpu)) /* see above */
+	bool queued = smp_load_acquire(&task->on_rq);
+	struct task_struct *waker = current;
+	struct waits *waits = data;
+	struct blocked *entry;
+
+	/* Pairs with finish_task(), which comes after probe_switch(). */
+	if (smp_load_acquire(&task->on_cpu))
 		return;
-	entry = (void *)pms_thread_table_find(waits->blocked, task) ?: queued ? NULL : add_earlier(waits, task);
+	entry = (void *)pms_thread_table_find(waits->blocked, task);
+	if (unlikely(!entry && !queued))
+		entry = add_earlier(waits, task);
 	if (!entry)
 		return;
-	/* The idle task does interrupts' work, to spare them. */
-	by_task = in_task() && current->pid && !serves_softirqs(task);
 	entry->context = PMUSAMPLE_CONTEXT_TASK;
-	if (!by_task) {
-		entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ :
-									 PMUSAMPLE_CONTEXT_SOFTIRQ;
-		by_task = entry->context == PMUSAMPLE_CONTEXT_SOFTIRQ && pms_packets_sent_by_current(&waits->packets);
-	}
 	entry->by_signal = task_sigpending(task);
-	entry->waker_pid = current->tgid;
-	entry->waker_tid = by_task ? current->pid : 0;
+	entry->waker_pid = waker->tgid;
+	entry->waker_tid = waker->pid;
 	/* It may be renamed meanwhile. */
-	data_race(memcpy(entry->waker_comm, current->comm, sizeof(entry->waker_comm)));
+	data_race(memcpy(entry->waker_comm, waker->comm, sizeof(entry->waker_comm)));
+	if (unlikely(!in_task() || (waker->flags | task->flags) & PF_KTHREAD))
+		note_context(waits, entry, task);
 	entry->woken_at = pms_now();
-	if ((s64)(entry->woken_at - entry->since) > waits->threshold) {
-		struct pt_regs *regs = &wait_site_of(site)->waker_regs;
-
-		perf_fetch_caller_regs(regs);
-		entry->woken_at = pms_sample_waker(site, regs, waits->stack_samplers, task, by_task) ?: entry->woken_at;
-	}
+	if (unlikely((s64)(entry->woken_at - entry->since) > waits->threshold))
+		sample_waker(waits, entry, task);
 }
 
 /* Wake-ups are watched last, so that no wait is seen to end and its waker missed. */

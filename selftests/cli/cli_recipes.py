@@ -5,8 +5,8 @@
 import glob
 import os
 import re
-import subprocess
 
+from blaming import stage
 from clitest import (SOURCE, contains, defer, equal, main, needs, pmusample, read, run, spawn,
                      test, write)
 from recipes import RECIPES, recipe
@@ -22,13 +22,22 @@ def a_slow_command(follow):
 
 @recipe("A stuck service")
 def a_stuck_service(follow):
-    # It starts no program: on a busy host one exec can outlast the recording.
-    service = spawn("python3", "-Suc", "import time\nprint()\nwhile True: time.sleep(0.05)",
-                    stdout=subprocess.PIPE)
-    service.stdout.readline()
-    report, waits = follow(PID=str(service.pid))
-    contains(report, "blocked")
-    contains(waits, "sleep", "wait")
+    answer, reports = follow(PID=str(stage("mutex").pid))
+    contains(answer, 'behind "culprit"')
+    contains(reports, "handle_request", "blocked", "Peak")
+    contains(read("stuck.json"), '"waker":"culprit')
+
+
+@recipe("Python")
+def python(follow):
+    write("app.py", "def count():\n for _ in range(10**6): pass\ncount()")
+    assert re.search(r"app.py +2 +count\n", follow(COMMAND="python3 -S app.py")[0])
+
+
+@recipe("A regression")
+def a_regression(follow):
+    contains(follow()[0], "busy_loop", "New share")
+    contains(read("changes.svg"), "busy_loop (from ")
 
 
 @recipe("A container")

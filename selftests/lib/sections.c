@@ -20,10 +20,12 @@ static const struct {
 					 sizeof(struct pmusample_branch), 0x1 },
 	[PMUSAMPLE_SECTION_REGS] = { sizeof(struct pmusample_regs_section), 8, 0x1 },
 	[PMUSAMPLE_SECTION_STACKCOPY] = { sizeof(struct pmusample_stackcopy_section), 8, 0x1 },
-	[PMUSAMPLE_SECTION_WAKER] = { sizeof(struct pmusample_waker_section), 0, 0x3 },
+	[PMUSAMPLE_SECTION_WAKER] = { sizeof(struct pmusample_waker_section), 0, 0x7 },
 	[PMUSAMPLE_SECTION_SYSCALL] = { sizeof(struct pmusample_syscall_section), 0, 0xf },
 	[PMUSAMPLE_SECTION_FIELDS] = { sizeof(struct pmusample_fields_section), 1, 0x1 },
 	[PMUSAMPLE_SECTION_OBSERVED] = { sizeof(struct pmusample_observed_section), 0, 0x3 },
+	[PMUSAMPLE_SECTION_INTERPRETED] = { sizeof(struct pmusample_interpreted_section),
+					    sizeof(struct pmusample_interpreted_frame), 0 },
 };
 
 static void check_layout(const struct pmusample_section *section)
@@ -132,6 +134,8 @@ void sections_check(const struct stream *stream, const struct pmusample_record *
 		check_layout(section);
 		if (section->type == PMUSAMPLE_SECTION_OBSERVED) {
 			sample->observed = (const void *)section;
+		} else if (section->type == PMUSAMPLE_SECTION_INTERPRETED) {
+			require(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED && sample->ustack, "stray interpreted frames");
 		} else {
 			require(!(samplers >> section->type & 1), "two sections %d", section->type);
 			samplers |= 1ULL << section->type;

@@ -17,7 +17,7 @@ static const struct {
 	[PMUSAMPLE_RECORD_ACTION] = { ACTIONS, sizeof(struct pmusample_action_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_TRIGGER] = { TRIGGERS, sizeof(struct pmusample_trigger_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_COUNTER] = { COUNTERS, sizeof(struct pmusample_counter_record), false, 0x3 },
-	[PMUSAMPLE_RECORD_SAMPLE] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0x7 },
+	[PMUSAMPLE_RECORD_SAMPLE] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0xf },
 	[PMUSAMPLE_RECORD_REPEAT] = { EVENTS, sizeof(struct pmusample_repeat_record), false, 0 },
 	[PMUSAMPLE_RECORD_THREAD] = { CENSUS, sizeof(struct pmusample_thread_record), false, 0x7 },
 	[PMUSAMPLE_RECORD_FORK] = { EVENTS, sizeof(struct pmusample_thread_record), false, 0x7 },
@@ -35,7 +35,8 @@ static const struct {
 	[PMUSAMPLE_RECORD_SUMMARY] = { SUMMARY, sizeof(struct pmusample_summary_record), true, 0x1 },
 	[PMUSAMPLE_RECORD_UNMAP] = { EVENTS, sizeof(struct pmusample_unmap_record), false, 0 },
 	[PMUSAMPLE_RECORD_SYMBOL] = { EVENTS, sizeof(struct pmusample_symbol_record), true, 0x1 },
-	[PMUSAMPLE_RECORD_WAKING] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0 },
+	[PMUSAMPLE_RECORD_WAKING] = { EVENTS, sizeof(struct pmusample_sample_record), true, 0x8 },
+	[PMUSAMPLE_RECORD_CODE] = { EVENTS, sizeof(struct pmusample_code_record), true, 0 },
 };
 
 struct checker {
