@@ -135,7 +135,8 @@ def fields_are_as_ftrace_prints_them():
         fields = sample["fields"]
         if "dfd" in fields:
             equal(fields["dfd"], -100)
-            assert re.search(rf"sys_openat\(.*filename: (0x)?{fields['filename'][2:]}\b", lines), (fields, lines)
+            address = f"((0x)?{fields['filename'][2:]}|{int(fields['filename'], 16)})"
+            assert re.search(rf"sys_openat\(.*filename: {address}\b", lines), (fields, lines)
         else:
             contains(lines, " ".join(f"{name}={value}" for name, value in list(fields.items())[:3]))
     equal({sample["trigger"] for sample in found}, set(events))

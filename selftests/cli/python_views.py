@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 from clitest import (PROGRAMS, contains, defer, equal, inside, main, pmusample, run, spawn, test,
-                     workload, write)
+                     wait_for, workload, write)
 from naming import TRACE, names, samples
 from pythons import POINTS, check_points, python_frames, scene
 
@@ -100,9 +100,9 @@ def has_names(found):
 def top_and_each_file_of_a_rotation_have_the_names():
     program = busy_python()
     contains(pmusample("top", *CLOCK, "-p", program.pid, "-d", 2).stdout, "spin")
-    pmusample("record", *CLOCK, "-p", program.pid, "--rotate", 1, "-d", 3.5, "-o", "part")
-    files = sorted(glob.glob("part.*"))[1:]
-    assert len(files) >= 2 and all(has_names(samples(file)) for file in files[:-1]), files
+    spawn("pmusample", "record", *CLOCK, "-p", program.pid, "--rotate", 1, "-o", "part")
+    wait_for(lambda: len(glob.glob("part.*Z")) >= 3)
+    assert all(has_names(samples(file)) for file in sorted(glob.glob("part.*Z"))[1:3])
 
 
 @test
