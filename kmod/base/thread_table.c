@@ -1,24 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A set-associative hash table: a key has 16 possible slots, so removal needs no tombstones. */
 
-#include <linux/hash.h>
-
 #include "base/thread_table.h"
-
-#define SET_BITS	12
-#define WAYS		16
-#define SLOTS		(WAYS << SET_BITS)
-
-struct pms_thread_table {
-	const struct task_struct *keys[SLOTS];
-	unsigned int words;
-	u64 values[];
-};
 
 /* A table with @words for each thread, or NULL. */
 struct pms_thread_table *pms_thread_table_alloc(struct pms_memory *memory, unsigned int words)
 {
-	struct pms_thread_table *table = pms_alloc(memory, struct_size(table, values, SLOTS * words));
+	struct pms_thread_table *table = pms_alloc(memory, struct_size(table, values, PMS_THREAD_SLOTS * words));
 
 	if (table)
 		table->words = words;
@@ -30,27 +18,12 @@ void pms_thread_table_free(struct pms_thread_table *table)
 	pms_free(table);
 }
 
-static unsigned int first_slot(const struct task_struct *task)
-{
-	return hash_ptr(task, SET_BITS) * WAYS;
-}
-
-u64 *pms_thread_table_find(struct pms_thread_table *table, const struct task_struct *task)
-{
-	unsigned int slot, first = first_slot(task);
-
-	for (slot = first; slot < first + WAYS; slot++)
-		if (READ_ONCE(table->keys[slot]) == task)
-			return &table->values[slot * table->words];
-	return NULL;
-}
-
 /* An entry, with any contents, for a thread that has none, or NULL if all of its slots are taken. */
 u64 *pms_thread_table_add(struct pms_thread_table *table, const struct task_struct *task)
 {
-	unsigned int slot, first = first_slot(task);
+	unsigned int slot, first = pms_thread_first_slot(task);
 
-	for (slot = first; slot < first + WAYS; slot++)
+	for (slot = first; slot < first + PMS_THREAD_WAYS; slot++)
 		if (!READ_ONCE(table->keys[slot]) && !cmpxchg(&table->keys[slot], NULL, task))
 			return &table->values[slot * table->words];
 	return NULL;

@@ -8,7 +8,9 @@
 #include <linux/fdtable.h>
 #include <linux/fs.h>
 #include <linux/ipv6.h>
+#include <linux/kasan.h>
 #include <linux/kdev_t.h>
+#include <linux/uaccess.h>
 #include <net/af_unix.h>
 #include <net/inet_sock.h>
 #include <net/sock.h>
@@ -25,11 +27,29 @@ static bool peek(void *to, const void *from, size_t size)
 	return (unsigned long)from >= PAGE_SIZE && !data_race(copy_from_kernel_nofault(to, from, size));
 }
 
-static void *peek_pointer(const void *field)
+/* As peek(), for one number and with no call. Page faults must be disabled. */
+static __always_inline bool peek_number(void *to, const void *from, size_t size)
 {
-	void *pointer;
+	if ((unsigned long)kasan_reset_tag(from) < PAGE_OFFSET)
+		return false;
+	if (size == sizeof(u16))
+		__get_kernel_nofault(to, from, u16, failed);
+	else if (size == sizeof(u32))
+		__get_kernel_nofault(to, from, u32, failed);
+	else
+		__get_kernel_nofault(to, from, u64, failed);
+	return true;
+failed:
+	return false;
+}
 
-	return peek(&pointer, field, sizeof(pointer)) ? pointer : NULL;
+#define peek_value(to, from) peek_number(to, from, sizeof(*(to)))
+
+static __always_inline void *peek_pointer(const void *field)
+{
+	unsigned long pointer;
+
+	return peek_value(&pointer, field) ? (void *)pointer : NULL;
 }
 
 static struct file *file_of(struct task_struct *task, unsigned int fd)
@@ -39,7 +59,7 @@ static struct file *file_of(struct task_struct *task, unsigned int fd)
 	unsigned int count;
 	void **entries;
 
-	if (!peek(&count, &table->max_fds, sizeof(count)) || fd >= count)
+	if (!peek_value(&count, &table->max_fds) || fd >= count)
 		return NULL;
 	entries = peek_pointer(&table->fd);
 	return entries ? peek_pointer(&entries[array_index_nospec(fd, count)]) : NULL;
@@ -68,7 +88,7 @@ static size_t put_path(char *to, struct dentry *dentry)
 		if (!parent || !peek(&name, &dentry->d_name, sizeof(name)) || name.len >= at - to)
 			return 0;
 		at -= name.len;
-		if (!peek(at, name.name, name.len))
+		if (name.len && !peek(at, name.name, name.len))
 			return 0;
 		if (parent == dentry)
 			break;
@@ -87,7 +107,7 @@ static u64 inode_of_socket(struct sock *sock)
 	struct socket *socket = peek_pointer(&sock->sk_socket);
 	inode_number_t number;
 
-	return socket && peek(&number, &SOCK_INODE(socket)->i_ino, sizeof(number)) ? number : 0;
+	return socket && peek_value(&number, &SOCK_INODE(socket)->i_ino) ? number : 0;
 }
 
 /* An abstract name is shown as ss shows it. */
@@ -95,7 +115,7 @@ static size_t put_unix_name(char *to, struct unix_address *address)
 {
 	int length;
 
-	if (!address || !peek(&length, &address->len, sizeof(length)))
+	if (!address || !peek_value(&length, &address->len))
 		return 0;
 	length -= offsetof(struct sockaddr_un, sun_path);
 	if (length <= 0 || length > UNIX_PATH_MAX || !peek(to, address->name[0].sun_path, length))
@@ -131,7 +151,7 @@ static size_t describe_socket(struct pmusample_syscall_section *section, struct 
 	struct sock_common common;
 	u16 type;
 
-	if (!sock || !peek(&common, &sock->__sk_common, sizeof(common)) || !peek(&type, &sock->sk_type, sizeof(type)))
+	if (!sock || !peek(&common, &sock->__sk_common, sizeof(common)) || !peek_value(&type, &sock->sk_type))
 		return 0;
 	section->family = common.skc_family;
 	section->socket_type = type;
@@ -152,8 +172,7 @@ static size_t describe_socket(struct pmusample_syscall_section *section, struct 
 	return 0;
 }
 
-size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct task_struct *task,
-			       unsigned int fd)
+static size_t describe(struct pmusample_syscall_section *section, struct task_struct *task, unsigned int fd)
 {
 	struct file *file = file_of(task, fd);
 	struct inode *inode = file ? peek_pointer(&file->f_inode) : NULL;
@@ -163,8 +182,8 @@ size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct
 	dev_t device;
 	umode_t mode;
 
-	if (!super || !peek(&mode, &inode->i_mode, sizeof(mode)) || !peek(&number, &inode->i_ino, sizeof(number)) ||
-	    !peek(&device, &super->s_dev, sizeof(device)))
+	if (!super || !peek_value(&mode, &inode->i_mode) || !peek_value(&number, &inode->i_ino) ||
+	    !peek_value(&device, &super->s_dev))
 		return 0;
 	/* A descriptor that is only a socket's path has no socket. */
 	length = S_ISSOCK(mode) ? describe_socket(section, peek_pointer(&file->private_data)) :
@@ -179,5 +198,16 @@ size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct
 				S_ISFIFO(mode) ? PMUSAMPLE_OBJECT_PIPE : PMUSAMPLE_OBJECT_FILE;
 	section->device = new_encode_dev(device);
 	section->inode = number;
+	return length;
+}
+
+size_t pms_describe_descriptor(struct pmusample_syscall_section *section, struct task_struct *task,
+			       unsigned int fd)
+{
+	size_t length;
+
+	pagefault_disable();
+	length = describe(section, task, fd);
+	pagefault_enable();
 	return length;
 }

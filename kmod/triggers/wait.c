@@ -25,7 +25,7 @@ struct blocked {
 	u8 state, context;
 	bool by_signal;
 	u64 woken_at;
-	u32 waker_pid, waker_tid;
+	u32 waker_tid, waker_pid;
 	char waker_comm[PMUSAMPLE_COMM_SIZE];
 };
 
@@ -230,8 +230,8 @@ static void probe_waking(void *data, struct task_struct *task)
 		return;
 	entry->context = PMUSAMPLE_CONTEXT_TASK;
 	entry->by_signal = task_sigpending(task);
-	entry->waker_pid = waker->tgid;
 	entry->waker_tid = waker->pid;
+	entry->waker_pid = waker->tgid;
 	/* It may be renamed meanwhile. */
 	data_race(memcpy(entry->waker_comm, waker->comm, sizeof(entry->waker_comm)));
 	if (unlikely(!in_task() || (waker->flags | task->flags) & PF_KTHREAD))

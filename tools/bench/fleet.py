@@ -29,7 +29,7 @@ for i in $(seq 30); do ls /usr | sed s/a/b/; done; done >/dev/null"""
 def service(rig: Rig, frequency: float, rotation: float) -> list[object]:
     shutil.rmtree(rig.scratch / "series", ignore_errors=True)
     (rig.scratch / "series").mkdir()
-    return ["pmusample", "record", "-a", "-q", "--compression-level=9", "-e", "cpu-clock", "-c",
+    return ["pmusample", "record", "-a", "-q", "--compression-level=3", "-e", "cpu-clock", "-c",
             f"{round(1e9 / frequency)}ns", "--rotate", rotation, "--keep-size", "1G", "-o",
             rig.scratch / "series/x"]
 
