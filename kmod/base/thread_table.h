@@ -14,7 +14,7 @@
 
 #define PMS_THREAD_SET_BITS	12
 #define PMS_THREAD_WAYS		16
-#define PMS_THREAD_SLOTS		(PMS_THREAD_WAYS << PMS_THREAD_SET_BITS)
+#define PMS_THREAD_SLOTS	(PMS_THREAD_WAYS << PMS_THREAD_SET_BITS)
 
 struct pms_thread_table {
 	const struct task_struct *keys[PMS_THREAD_SLOTS];

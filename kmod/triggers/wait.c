@@ -22,7 +22,8 @@
 /* A blocked thread's entry. Without the waker sampler it ends before @woken_at. */
 struct blocked {
 	u64 since;
-	u8 state, context;
+	u8 state;
+	u8 context;
 	bool by_signal;
 	u64 woken_at;
 	u32 waker_tid, waker_pid;
@@ -83,13 +84,21 @@ static void sample_resumed(struct irq_work *work)
 	wait->task = NULL;
 }
 
+/* Most wake-ups are a task's, and no signal. So that is what an entry says until probe_waking() finds otherwise. */
+static __always_inline void begin_entry(struct blocked *entry, u64 since, unsigned int state)
+{
+	entry->since = since;
+	entry->state = pms_task_state(state);
+	entry->context = PMUSAMPLE_CONTEXT_TASK;
+	entry->by_signal = false;
+}
+
 static void note_blocked(struct waits *waits, struct pms_site *site, unsigned int state)
 {
 	struct blocked *entry = (void *)pms_thread_table_add(waits->blocked, current);
 
 	if (entry) {
-		entry->since = pms_now();
-		entry->state = pms_task_state(state);
+		begin_entry(entry, pms_now(), state);
 		if (waits->with_wakers)
 			entry->woken_at = 0;
 		return;
@@ -174,10 +183,8 @@ static noinline struct blocked *add_earlier(struct waits *waits, struct task_str
 	if (!since || !pms_filter_passes(&this_cpu_ptr(waits->sites)->filter, task))
 		return NULL;
 	entry = (void *)pms_thread_table_add(waits->blocked, task);
-	if (entry) {
-		entry->since = max(since, task->start_time);
-		entry->state = pms_task_state(READ_ONCE(task->__state));
-	}
+	if (entry)
+		begin_entry(entry, max(since, task->start_time), READ_ONCE(task->__state));
 	return entry;
 }
 
@@ -189,8 +196,9 @@ static bool serves_softirqs(const struct task_struct *task)
 }
 
 /* The idle task does interrupts' work, to spare them. */
-static noinline void note_context(struct waits *waits, struct blocked *entry, const struct task_struct *task)
+static noinline void note_context(struct waits *waits, struct blocked *entry, struct task_struct *task)
 {
+	entry->by_signal = task_sigpending(task);
 	if (in_task() && current->pid && !serves_softirqs(task))
 		return;
 	entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ : PMUSAMPLE_CONTEXT_SOFTIRQ;
@@ -228,13 +236,11 @@ static void probe_waking(void *data, struct task_struct *task)
 		entry = add_earlier(waits, task);
 	if (!entry)
 		return;
-	entry->context = PMUSAMPLE_CONTEXT_TASK;
-	entry->by_signal = task_sigpending(task);
-	entry->waker_tid = waker->pid;
 	entry->waker_pid = waker->tgid;
 	/* It may be renamed meanwhile. */
 	data_race(memcpy(entry->waker_comm, waker->comm, sizeof(entry->waker_comm)));
-	if (unlikely(!in_task() || (waker->flags | task->flags) & PF_KTHREAD))
+	entry->waker_tid = waker->pid;
+	if (unlikely(!entry->waker_tid || !in_task() || task->flags & PF_KTHREAD || task_sigpending(task)))
 		note_context(waits, entry, task);
 	entry->woken_at = pms_now();
 	if (unlikely((s64)(entry->woken_at - entry->since) > waits->threshold))

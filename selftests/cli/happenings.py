@@ -19,7 +19,8 @@ WALL = ("-e", "wall", "-F", 10, "-d", 0.5)
 
 
 def threads_of(pid):
-    return {int(task.name): read(task / "comm").strip() for task in Path(f"/proc/{pid}/task").iterdir()}
+    return {int(task.name): read(task / "comm").strip()
+            for task in Path(f"/proc/{pid}/task").iterdir()}
 
 
 def waits(scene, comm="victim"):
@@ -66,7 +67,8 @@ def a_packet_to_this_machine_is_its_senders():
 @test
 def the_waker_of_a_mutex_was_its_owner():
     for sample in waits("mutex")[1]:
-        equal((sample["syscall"]["name"], sample["syscall"]["owner"]), ("futex", sample["waker"]["tid"]))
+        equal((sample["syscall"]["name"], sample["syscall"]["owner"]),
+              ("futex", sample["waker"]["tid"]))
 
 
 @test
@@ -79,7 +81,8 @@ def a_call_and_its_mutexs_owner_are_as_proc_says():
         number, *arguments = read(f"/proc/{tids[comm]}/syscall").split()[:7]
         equal((last[comm]["name"], last[comm]["number"], last[comm]["owner"]),
               ("futex", int(number), tids.get(other)))
-        equal((last[comm]["args"][:4], last[comm]["object"]), (arguments[:4], f"futex:[{arguments[0]}]"))
+        equal((last[comm]["args"][:4], last[comm]["object"]),
+              (arguments[:4], f"futex:[{arguments[0]}]"))
 
 
 def blocked_on(stdin, *command):
@@ -104,20 +107,23 @@ def a_descriptor_is_given_as_its_path_pipe_or_addresses():
     fifo, pipe = open(path, "r+b", 0), blocked_on(subprocess.PIPE)
     expected = {blocked_on(fifo).pid: path, pipe.pid: link_of(pipe.stdin)}
     kept = []
-    for family, address, form in ((socket.AF_INET, ("127.0.0.1", 0), "tcp {0[0]}:{0[1]}->{1[0]}:{1[1]}"),
-                                  (socket.AF_UNIX, os.path.abspath("socket"), "unix ->{1}")):
+    for family, address, form in (
+            (socket.AF_INET, ("127.0.0.1", 0), "tcp {0[0]}:{0[1]}->{1[0]}:{1[1]}"),
+            (socket.AF_UNIX, os.path.abspath("socket"), "unix ->{1}")):
         server, client = socket.create_server(address, family=family), socket.socket(family)
         client.connect(server.getsockname())
         kept += [server, client]
         expected[blocked_on(client).pid] = (f"{link_of(client)} " +
                                             form.format(client.getsockname(), client.getpeername()))
     pmusample("record", *WALL, "-p", ",".join(map(str, expected)))
-    equal({sample["pid"]: (sample["syscall"] or {}).get("object") for sample in samples()}, expected)
+    equal({sample["pid"]: (sample["syscall"] or {}).get("object") for sample in samples()},
+          expected)
 
 
 @test
 def a_running_thread_is_in_no_call():
-    pmusample("record", "-e", "cpu-clock:u", "-s", "syscall", sys.executable, "-Sc", "sum(range(9999))")
+    pmusample("record", "-e", "cpu-clock:u", "-s", "syscall",
+              sys.executable, "-Sc", "sum(range(9999))")
     equal({sample["syscall"] for sample in samples()}, {None})
 
 
@@ -130,7 +136,8 @@ def fields_are_as_ftrace_prints_them():
     pmusample("record", "-e", ",".join(events), "-c", 1, "cat", "/dev/null")
     set_for_test("/sys/kernel/tracing/tracing_on", 0)
     found = samples()
-    lines = "".join(re.findall(rf"^.*-{found[0]['pid']} .*\n", read("/sys/kernel/tracing/trace"), re.M))
+    log = read("/sys/kernel/tracing/trace")
+    lines = "".join(re.findall(rf"^.*-{found[0]['pid']} .*\n", log, re.M))
     for sample in found:
         fields = sample["fields"]
         if "dfd" in fields:
@@ -140,15 +147,19 @@ def fields_are_as_ftrace_prints_them():
         else:
             contains(lines, " ".join(f"{name}={value}" for name, value in list(fields.items())[:3]))
     equal({sample["trigger"] for sample in found}, set(events))
-    table, = json.loads(pmusample("report", "--json", "-e", events[0], "--sort", "field:filename").stdout)["tables"]
+    answer = pmusample("report", "--json", "-e", events[0], "--sort", "field:filename").stdout
+    table, = json.loads(answer)["tables"]
     equal([row["field"] for row in table["rows"]], ["/usr/bin/cat"])
-    contains(pmusample("report", "--sort", "field:nope", status=1).stderr, "no chosen sample has a field 'nope'")
+    contains(pmusample("report", "--sort", "field:nope", status=1).stderr,
+             "no chosen sample has a field 'nope'")
 
 
 @test
 def each_is_refused_where_it_cannot_work():
-    for sampler, cause in ("waker", "cannot take the sampler waker"), ("fields", "takes a tracepoint"):
-        contains(pmusample("record", "-e", "cpu-clock", "-s", sampler, "-d", 0.1, status=1).stderr, cause)
+    for sampler, cause in (("waker", "cannot take the sampler waker"),
+                           ("fields", "takes a tracepoint")):
+        contains(pmusample("record", "-e", "cpu-clock", "-s", sampler, "-d", 0.1, status=1).stderr,
+                 cause)
 
 
 main()

@@ -24,8 +24,8 @@ def so_it_is_for_3_13_in_a_container():
 
 @test
 def so_it_is_for_its_shared_library():
-    check_points(*inside(TRIXIE, shutil.copy(workload("embed"), os.getcwd()), "libpython3.13.so.1.0"),
-                 *scene("points"))
+    host = shutil.copy(workload("embed"), os.getcwd())
+    check_points(*inside(TRIXIE, host, "libpython3.13.so.1.0"), *scene("points"))
 
 
 @test

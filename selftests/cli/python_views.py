@@ -76,7 +76,8 @@ def shares_are_three_to_one_in_every_view():
     assert abs(share - 0.75) < 0.07, share
     equal(max(rows.values(), key=lambda row: row["self"])["function"], "spin")
     assert re.search(r"snakes.py +\d+ +spin", pmusample("report", "--sort", "line").stdout)
-    assert re.search(r"spin\n.* three\n.* shares\n", pmusample("report", "--callers", "spin").stdout)
+    assert re.search(r"spin\n.* three\n.* shares\n",
+                     pmusample("report", "--callers", "spin").stdout)
     contains(pmusample("script").stdout, "three (python) /tmp/")
     contains(pmusample("export", "-f", "folded").stdout, ";<module> (snakes.py);shares;three;spin ")
     contains(pmusample("export", "-f", "svg").stdout, ">three<", "running, Python")

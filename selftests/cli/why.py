@@ -27,7 +27,8 @@ def check(scene, cause, victim_in, culprit_in, between=(), threads=1, prefix=())
 def a_mutex():
     first = check("mutex", "sleep", "handle_request", "flush_log", threads=3)
     text = pmusample("why", "-i", TRACE, "-p", first["links"][0]["pid"]).stdout
-    assert re.search(r'\n3 threads "victim" lost [\d.]+ s in handle_request > \w*pthread_mutex_lock\n'
+    assert re.search(r'\n3 threads "victim" lost [\d.]+ s in handle_request > '
+                     r"\w*pthread_mutex_lock\n"
                      rf'  behind "culprit" \(tid {first["links"][1]["tid"]}\), which held them up '
                      r"in slow_sleep > usleep\n    sleeping by its own choice\n", text), text
     equal(comms(explain("-i", TRACE)["chains"][0]), ["victim", "culprit"])
@@ -176,7 +177,8 @@ def the_wall_report_leads_with_the_programs_own_functions():
     pmusample("record", "-e", "wall", "-F", 20, "-d", 1.5, "-p", stage("mutex").pid)
     text = pmusample("report").stdout
     rows = [row.split()[-4:] for row in text.partition("Waits in\n")[2].splitlines()]
-    equal(sorted(rows[:2]), [["8", name, "take", "pthread_cond_wait"] for name in ("pool", "unused")])
+    equal(sorted(rows[:2]),
+          [["8", name, "take", "pthread_cond_wait"] for name in ("pool", "unused")])
     equal(rows[2], ["3", "victim", "handle_request", "pthread_mutex_lock"])
 
 

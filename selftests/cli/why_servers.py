@@ -54,7 +54,8 @@ def a_postgres_transaction_holds_a_lock():
     # The command ends the transaction while why records.
     session = f"/proc/{os.getpid()}/fd/{holder.stdin.fileno()}"
     first = chains_of("-a", "--", "sh", "-c",
-                      f"echo 'select pg_sleep(2); commit;' >{session}; exec sleep 100", seconds=4)[0]
+                      f"echo 'select pg_sleep(2); commit;' >{session}; exec sleep 100",
+                      seconds=4)[0]
     equal((comms(first), first["cause"]), (["postgres", "postgres"], "sleep"))
     assert "ProcSleep" in functions(first["links"][0]), first
     assert "pg_sleep" in functions(first["links"][1]), first

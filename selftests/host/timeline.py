@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""report --timeline, and the Firefox Profiler's format. selftests/viewers has that in its viewer."""
+"""report --timeline, and the Firefox Profiler's format. See selftests/viewers too."""
 
 import json
 import re
@@ -67,7 +67,8 @@ def table(columns):
 
 def leaves(profile, track):
     """Weights, by function and category."""
-    stacks, frames, functions = (table(track[f"{name}Table"]) for name in ("stack", "frame", "func"))
+    stacks, frames, functions = (table(track[f"{name}Table"])
+                                 for name in ("stack", "frame", "func"))
     weights = Counter()
     for sample in table(track["samples"]):
         frame = frames[stacks[sample["stack"]]["frame"]]

@@ -23,7 +23,8 @@ from clitest import SOURCE, contains, defer, equal, main, run, test, wait_for  #
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SPEEDSCOPE = Path(SOURCE) / "build/viewers/node_modules/speedscope/dist/release/index.html"
 FIREFOX = (f"{SOURCE}/build/viewers/node/bin/node",
-           f"{SOURCE}/build/viewers/node_modules/@firefox-devtools/profiler-cli/dist/profiler-cli.js")
+           f"{SOURCE}/build/viewers/node_modules/@firefox-devtools/profiler-cli"
+           "/dist/profiler-cli.js")
 PAIRS = len(THREAD_NAMES) * len(FUNCTION_NAMES)
 
 
@@ -143,7 +144,8 @@ def the_firefox_profiler_agrees_with_report():
         ("41", 42, "worker"): ({}, {"Wait": tables("-e", "wait")[0]["samples"]}),
         ("50", 50, "other"): (reported(10**6, "-t", 50), {}),
         ("0", 0, "Machine"): ({}, {"Lost samples": 1})})
-    contains(firefox("thread", "markers", "--thread", "t-3", "--search", "other (50)").stdout, "Wait")
+    contains(firefox("thread", "markers", "--thread", "t-3", "--search", "other (50)").stdout,
+             "Wait")
     contains(firefox("counter", "list").stdout, "instructions")
 
 

@@ -29,8 +29,8 @@ CACHED_RULES = 1024
 
 
 def in_tree(script: str) -> list[str]:
-    return ["unshare", "--mount", "sh", "-c", 'mount --rbind /dev $0/dev; exec chroot $0 sh -c "$1"',
-            PROGRAMS, script]
+    return ["unshare", "--mount", "sh", "-c",
+            'mount --rbind /dev $0/dev; exec chroot $0 sh -c "$1"', PROGRAMS, script]
 
 
 def tables(rig: Rig) -> None:
