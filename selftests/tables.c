@@ -46,7 +46,8 @@ CASE(a_table_is_checked_once)
 	begin(PMUSAMPLE_ACTION_TABLES);
 	require_errno(load(&map, (struct contents){ {}, { 1, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ {}, { 0, 1 }, { 0, 1 } }), EINVAL);
-	require_errno(load(&map, (struct contents){ { .kind = PMUSAMPLE_RULE_NONE + 1 }, { 0, 1 } }), EINVAL);
+	require_errno(load(&map, (struct contents){ { .kind = PMUSAMPLE_RULE_NONE + 1 }, { 0, 1 } }),
+		      EINVAL);
 	require_errno(load(&map, (struct contents){ { .reg = 200 }, { 0, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ { .ra_reg = 200 }, { 0, 1 } }), EINVAL);
 	require_errno(load(&map, (struct contents){ { .index = 200 }, { 0, 1 } }), EINVAL);
@@ -64,9 +65,11 @@ CASE(a_layout_is_checked_too)
 
 	begin(PMUSAMPLE_ACTION_TABLES);
 	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table), EINVAL);
-	interpreter = (struct pmusample_interpreter){ .language = PMUSAMPLE_LANGUAGE_PYTHON, .python.frame_code = 4 };
+	interpreter = (struct pmusample_interpreter){ .language = PMUSAMPLE_LANGUAGE_PYTHON,
+						      .python.frame_code = 4 };
 	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table), EINVAL);
-	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){ .end = 1, .interpreter = 8 }),
+	require_errno(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE,
+			    &(struct pmusample_table){ .end = 1, .interpreter = 8 }),
 		      EFAULT);
 	interpreter.python.frame_code = 8;
 	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &table));

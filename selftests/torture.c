@@ -88,9 +88,12 @@ static void load_table(int offers, const struct pmusample_map_record *map)
 	} contents = { { 8 * below(9), -8, -16, .kind = below(PMUSAMPLE_RULE_NONE + 1) } };
 	const struct pmusample_interpreter interpreter = random_interpreter(map);
 
-	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
-		map->device, map->inode, map->file_size, map->mtime, map->ctime, 0, ~0ULL,
-		(uintptr_t)&contents, 1, 1, one_in(2) ? (uintptr_t)&interpreter : 0 }) && errno != EEXIST ? -1 : 0);
+	sys(ioctl(offers, PMUSAMPLE_IOC_LOAD_TABLE,
+		  &(struct pmusample_table){ map->device, map->inode, map->file_size, map->mtime,
+					     map->ctime, 0, ~0ULL, (uintptr_t)&contents, 1, 1,
+					     one_in(2) ? (uintptr_t)&interpreter : 0 }) &&
+			    errno != EEXIST ?
+		    -1 : 0);
 }
 
 /* Open what is offered for a moment, and leave the rest unread. */
@@ -232,8 +235,8 @@ static void meddle(void *unused)
 		nap(below(100 * MS));
 		switch (below(12)) {
 		case 0 ... 1:
-			attempt(session, ACTION_SET, U32(ACTION, 1), U64(SAMPLERS, SAMPLER(THREAD) | STACKS),
-				random_filter());
+			attempt(session, ACTION_SET, U32(ACTION, 1),
+				U64(SAMPLERS, SAMPLER(THREAD) | STACKS), random_filter());
 			break;
 		case 2 ... 4:
 			event = random_event(10 * MS, &period);
@@ -254,7 +257,9 @@ static void meddle(void *unused)
 		default:
 			attempt(session, BOOKS_GET);
 			for_each_message(message) {
-				memcpy(&books, mnl_attr_get_payload(message->attrs[PMUSAMPLE_A_BOOKS]), sizeof(books));
+				memcpy(&books,
+				       mnl_attr_get_payload(message->attrs[PMUSAMPLE_A_BOOKS]),
+				       sizeof(books));
 				books_add(&(struct pmusample_books){}, &books);
 			}
 		}
@@ -384,8 +389,8 @@ CASE(everything_at_once)
 		for (long i = 0; i < scale; i++)
 			reload();
 		note("%ld loads, %ld starts, %ld hotplugs, %ld samples in %ld streams, %ld processes, %ld readers killed",
-		     progress->loads, progress->starts, progress->hotplugs, progress->samples, progress->streams,
-		     progress->processes, progress->killed);
+		     progress->loads, progress->starts, progress->hotplugs, progress->samples,
+		     progress->streams, progress->processes, progress->killed);
 	}
 	require(progress->processes && progress->requests, "an actor did nothing");
 }

@@ -45,7 +45,8 @@ static pid_t spawn_sleeper(work_fn *function, void *argument)
 	pid_t tid = spawn_thread(function, argument);
 
 	/* Only a thread that is off its CPU shows its system call. */
-	await(thread_state(tid) == 'S' && strncmp(read_file("/proc/self/task/%d/syscall", tid), "running", 7));
+	await(thread_state(tid) == 'S' &&
+	      strncmp(read_file("/proc/self/task/%d/syscall", tid), "running", 7));
 	nap(20 * MS);
 	return tid;
 }
@@ -287,7 +288,8 @@ static void pin_passes(int cpu)
 		if (!file)
 			continue;
 		if (fgets(name, sizeof(name), file) && !strcmp(name, "pmusample-wall\n")) {
-			sys(sched_setaffinity(number_after(names.gl_pathv[i], "/proc/"), sizeof(cpus), &cpus));
+			sys(sched_setaffinity(number_after(names.gl_pathv[i], "/proc/"),
+					      sizeof(cpus), &cpus));
 			found = true;
 		}
 		fclose(file);
@@ -423,7 +425,9 @@ CASE(a_stuck_process_delays_nothing)
 	EXPECT_EQ(1, count_records(stream, lifecycle_lost, LIFECYCLE_LOST,
 				   r->record.flags == PMUSAMPLE_LIFECYCLE_CENSUS && r->count));
 	EXPECT_GE(count_samples(stream, s->tid == sleeper), 4);
-	EXPECT_GE(count_samples(stream, s->tid == stuck && s->state == PMUSAMPLE_THREAD_UNINTERRUPTIBLE), 4);
+	EXPECT_GE(count_samples(stream,
+				s->tid == stuck && s->state == PMUSAMPLE_THREAD_UNINTERRUPTIBLE),
+		  4);
 	EXPECT_GE(count_samples(stream, s->pid == stuck && stack_has(s->ustack, SPAN(sleep_in_epoll)) &&
 				s->ustack->section.info == PMUSAMPLE_STACK_FAULT), 4);
 }

@@ -141,7 +141,8 @@ void pms_arch_walk_sleeper(struct pms_walk *walk, struct task_struct *task)
 			walk->end = PMUSAMPLE_STACK_BAD_FRAME;
 			return;
 		}
-		if (level >= PMS_ARCH_SLEEPER_SKIP && is_kernel_addr(READ_ONCE_NOCHECK(frame[SAVED_LINK])) &&
+		if (level >= PMS_ARCH_SLEEPER_SKIP &&
+		    is_kernel_addr(READ_ONCE_NOCHECK(frame[SAVED_LINK])) &&
 		    !pms_walk_push(walk, READ_ONCE_NOCHECK(frame[SAVED_LINK])))
 			return;
 		below = sp;

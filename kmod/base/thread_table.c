@@ -6,7 +6,8 @@
 /* A table with @words for each thread, or NULL. */
 struct pms_thread_table *pms_thread_table_alloc(struct pms_memory *memory, unsigned int words)
 {
-	struct pms_thread_table *table = pms_alloc(memory, struct_size(table, values, PMS_THREAD_SLOTS * words));
+	struct pms_thread_table *table =
+		pms_alloc(memory, struct_size(table, values, PMS_THREAD_SLOTS * words));
 
 	if (table)
 		table->words = words;

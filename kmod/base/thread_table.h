@@ -31,7 +31,8 @@ static inline unsigned int pms_thread_first_slot(const struct task_struct *task)
 	return hash_ptr(task, PMS_THREAD_SET_BITS) * PMS_THREAD_WAYS;
 }
 
-static __always_inline u64 *pms_thread_table_find(struct pms_thread_table *table, const struct task_struct *task)
+static __always_inline u64 *pms_thread_table_find(struct pms_thread_table *table,
+						  const struct task_struct *task)
 {
 	unsigned int slot, first = pms_thread_first_slot(task);
 

@@ -239,7 +239,8 @@ struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_
 	if (!run)
 		return ERR_PTR(-ENOMEM);
 	run->names.scope = needs.names;
-	run->sites.locked_down = needs.samplers & PMUSAMPLE_SAMPLER(SYSCALL) && security_locked_down(LOCKDOWN_PERF);
+	run->sites.locked_down = needs.samplers & PMUSAMPLE_SAMPLER(SYSCALL) &&
+				 security_locked_down(LOCKDOWN_PERF);
 
 	err = pms_rings_alloc(&run->rings, needs.max_sample, PMS_MAX_LIFECYCLE_RECORD);
 	if (err)

@@ -124,7 +124,10 @@ static size_t put_unix_name(char *to, struct unix_address *address)
 	return strnlen(to, length);
 }
 
-/* A client's socket has no name, so it gets its peer's. The peer is only there while the socket keeps it. */
+/*
+ * A client's socket has no name, so it gets its peer's. The peer is only there while the socket
+ * keeps it.
+ */
 static size_t describe_unix(struct pmusample_syscall_section *section, struct unix_sock *sock)
 {
 	struct unix_address *own = peek_pointer(&sock->addr);
@@ -151,7 +154,8 @@ static size_t describe_socket(struct pmusample_syscall_section *section, struct 
 	struct sock_common common;
 	u16 type;
 
-	if (!sock || !peek(&common, &sock->__sk_common, sizeof(common)) || !peek_value(&type, &sock->sk_type))
+	if (!sock || !peek(&common, &sock->__sk_common, sizeof(common)) ||
+	    !peek_value(&type, &sock->sk_type))
 		return 0;
 	section->family = common.skc_family;
 	section->socket_type = type;

@@ -24,7 +24,8 @@ static struct task_struct *find_thread(struct task_struct *waiter, u32 id, u32 o
 	struct task_struct *thread = namespace && id && id <= PID_MAX_LIMIT ?
 				     pid_task(find_pid_ns(id, namespace), PIDTYPE_PID) : NULL;
 
-	return thread && (thread->tgid == waiter->tgid || !(operation & FUTEX_PRIVATE_FLAG)) ? thread : NULL;
+	return thread && (thread->tgid == waiter->tgid || !(operation & FUTEX_PRIVATE_FLAG)) ?
+		       thread : NULL;
 }
 
 /* The id of the owner of what may be a mutex, or 0. */
@@ -35,11 +36,13 @@ static u32 read_owner(u64 address, bool in_word, bool in_switch)
 	struct glibc_mutex mutex;
 
 	if (!pms_read_user(&mutex, address, first, in_switch) ||
-	    (first < size && !pms_read_user((void *)&mutex + first, address + first, size - first, in_switch)))
+	    (first < size &&
+	     !pms_read_user((void *)&mutex + first, address + first, size - first, in_switch)))
 		return 0;
 	if (in_word)
 		return mutex.word & FUTEX_TID_MASK;
-	return mutex.word && mutex.word <= CONTENDED && mutex.users && !(mutex.kind & ~MUTEX_KINDS) ? mutex.owner : 0;
+	return mutex.word && mutex.word <= CONTENDED && mutex.users && !(mutex.kind & ~MUTEX_KINDS) ?
+		       mutex.owner : 0;
 }
 
 void pms_describe_futex(struct pmusample_syscall_section *section, const struct pms_sample *sample,
@@ -65,7 +68,8 @@ void pms_describe_futex(struct pmusample_syscall_section *section, const struct 
 	}
 	rcu_read_lock();
 	if (!sample->waker && (in_word || expected == CONTENDED))
-		owner = find_thread(sample->task, read_owner(args[0], in_word, pms_sample_in_switch(sample)),
+		owner = find_thread(sample->task,
+				    read_owner(args[0], in_word, pms_sample_in_switch(sample)),
 				    operation);
 	if (owner) {
 		section->section.info = PMUSAMPLE_OBJECT_MUTEX;

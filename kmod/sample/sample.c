@@ -147,10 +147,11 @@ u64 pms_sample_waker(struct pms_site *site, struct pt_regs *regs, const pms_samp
 	slot.record = pms_lane_next(slot.lane);
 	record = &slot.record->record;
 	site->partial_regs = true;
-	pms_slot_fill(&slot, &sample, by_task ? samplers : kernel_only, woken->pid, instruction_pointer(regs),
-		      PMUSAMPLE_MODE_KERNEL, false);
+	pms_slot_fill(&slot, &sample, by_task ? samplers : kernel_only, woken->pid,
+		      instruction_pointer(regs), PMUSAMPLE_MODE_KERNEL, false);
 	site->partial_regs = false;
-	record->type = record->type == PMUSAMPLE_RECORD_SAMPLE ? PMUSAMPLE_RECORD_WAKING : PMS_RECORD_UNFINISHED_WAKING;
+	record->type = record->type == PMUSAMPLE_RECORD_SAMPLE ? PMUSAMPLE_RECORD_WAKING :
+								 PMS_RECORD_UNFINISHED_WAKING;
 	if (!by_task) {
 		slot.record->pid = 0;
 		slot.record->tid = 0;

@@ -12,14 +12,16 @@ static u32 *slot_of(const struct pms_stream *stream, u32 id)
 /* The id of a record that a sample with interpreted frames needs, and the stream has not sent; or 0. */
 u32 pms_stream_unsent_code(const struct pms_stream *stream, const struct pmusample_sample_record *sample)
 {
-	const struct pmusample_interpreted_section *section = pms_section_of(sample, PMUSAMPLE_SECTION_INTERPRETED);
+	const struct pmusample_interpreted_section *section =
+		pms_section_of(sample, PMUSAMPLE_SECTION_INTERPRETED);
 	const struct pmusample_interpreted_frame *frame, *end = section->frames + section->section.count;
 
 	for (frame = section->frames; frame < end; frame++) {
 		u32 sent = *slot_of(stream, frame->code);
 
 		/* A later record in its slot has overwritten it. */
-		if (unlikely(sent != frame->code) && frame->code && (!sent || (s32)(sent - frame->code) < 0))
+		if (unlikely(sent != frame->code) && frame->code &&
+		    (!sent || (s32)(sent - frame->code) < 0))
 			return frame->code;
 	}
 	return 0;

@@ -121,8 +121,10 @@ size_t pms_finish_sample(struct pms_stream *stream, const struct pmusample_sampl
 	end = pms_stack_end(stack, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
 	memcpy(end, rest, after);
 	if (record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)
-		pms_interpreted_place(end, run->unwinder->finishing.sps, walk.sps ? stack->section.count : 0);
-	record->type = record->type == PMS_RECORD_UNFINISHED ? PMUSAMPLE_RECORD_SAMPLE : PMUSAMPLE_RECORD_WAKING;
+		pms_interpreted_place(end, run->unwinder->finishing.sps,
+				      walk.sps ? stack->section.count : 0);
+	record->type = record->type == PMS_RECORD_UNFINISHED ? PMUSAMPLE_RECORD_SAMPLE :
+							       PMUSAMPLE_RECORD_WAKING;
 	record->length = end + after - to;
 	return record->length;
 }

@@ -30,7 +30,8 @@ static struct pms_reported *reported_of(const struct pms_stream *stream, u16 cpu
 }
 
 /* The id of a CODE record that must come before this one, or 0. */
-static __always_inline u32 awaited_code(const struct pms_stream *stream, const struct pmusample_record *record)
+static __always_inline u32 awaited_code(const struct pms_stream *stream,
+					const struct pmusample_record *record)
 {
 	if (likely(!(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED)) ||
 	    (record->type != PMUSAMPLE_RECORD_SAMPLE && record->type != PMUSAMPLE_RECORD_WAKING &&

@@ -234,7 +234,8 @@ static int counter_check(const struct pms_trigger *trigger, const struct pms_act
 	if (action->signal && event->encodings[0].type == PERF_TYPE_TRACEPOINT)
 		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "only counters and timers can signal",
 				  event->name);
-	if (action->record.samplers & PMUSAMPLE_SAMPLER(FIELDS) && event->encodings[0].type != PERF_TYPE_TRACEPOINT)
+	if (action->record.samplers & PMUSAMPLE_SAMPLER(FIELDS) &&
+	    event->encodings[0].type != PERF_TYPE_TRACEPOINT)
 		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "the sampler fields takes a tracepoint",
 				  event->name);
 	if (wants_branches(action) && !pms_event_is_pmu(event))

@@ -66,7 +66,8 @@ int pms_trigger_complete(struct pms_trigger *trigger, struct netlink_ext_ack *ex
 int pms_trigger_check(const struct pms_trigger *trigger, const struct pms_action *action,
 		      struct netlink_ext_ack *extack)
 {
-	u64 refused = action->record.samplers & pms_samplers_with(PMS_SAMPLER_NEEDS & ~trigger->kind->offers);
+	u64 refused = action->record.samplers &
+		      pms_samplers_with(PMS_SAMPLER_NEEDS & ~trigger->kind->offers);
 
 	if (refused)
 		return pms_refuse(extack, -EINVAL, PMS_EVENT_FMT "this event cannot take the sampler %s",

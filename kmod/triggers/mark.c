@@ -42,7 +42,8 @@ static void fire_marks(struct pms_sites *sites)
 	unsigned int id;
 
 	for (id = 1; id <= sites->count; id++) {
-		struct pms_site *site = pms_sites_of(sites, id) ? this_cpu_ptr(pms_sites_of(sites, id)) : NULL;
+		struct pms_site *site = pms_sites_of(sites, id) ?
+						this_cpu_ptr(pms_sites_of(sites, id)) : NULL;
 
 		if (!site || !site->trigger || site->trigger->kind != &pms_mark_kind ||
 		    !pms_site_fire_for(site, current))

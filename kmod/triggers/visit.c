@@ -235,7 +235,8 @@ static void put_repeat(struct pms_slot *slot, const struct pms_site *site,
 		       const struct pms_roster_entry *thread)
 {
 	*(struct pmusample_repeat_record *)slot->record = (struct pmusample_repeat_record) {
-		.record = { sizeof(struct pmusample_repeat_record), PMUSAMPLE_RECORD_REPEAT, 0, slot->time },
+		.record = { sizeof(struct pmusample_repeat_record), PMUSAMPLE_RECORD_REPEAT, 0,
+			    slot->time },
 		.observed = thread->sampled_at,
 		.tid = thread->tid,
 		.cpu = site->cpu,
@@ -275,8 +276,8 @@ static noinline void fill_sleeper(struct pms_wall *wall, struct pms_slot *slot, 
 		sample.sleeper_regs = &user_regs;
 	ip = pms_walk_sleeper(&(struct pms_walk) { frames, frames + 1 }, task) ? frames[0] : 0;
 
-	pms_slot_fill(slot, &sample, site->samplers, ticks * wall->trigger->period, ip, PMUSAMPLE_MODE_KERNEL,
-		      false);
+	pms_slot_fill(slot, &sample, site->samplers, ticks * wall->trigger->period, ip,
+		      PMUSAMPLE_MODE_KERNEL, false);
 	pms_slot_observe(slot, wall->pass_time, task, state);
 	if (!ip)
 		slot->record->record.flags |= PMUSAMPLE_SAMPLE_NO_IP;
@@ -369,7 +370,8 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 	return ticks;
 }
 
-static __always_inline bool is_as_sampled(const struct pms_wall *wall, const struct pms_roster_entry *thread)
+static __always_inline bool is_as_sampled(const struct pms_wall *wall,
+					  const struct pms_roster_entry *thread)
 {
 	struct task_struct *task = thread->task;
 
@@ -399,7 +401,8 @@ static unsigned int repeat_sleepers(struct pms_wall *wall, const struct pms_rost
 	if (!pms_slot_open(&slot, site, PMUSAMPLE_MODE_KERNEL, false))
 		goto out;
 	put_repeat(&slot, site, threads);
-	for (; done < count && fits_repeats(site, done + 1) && is_as_sampled(wall, &threads[done]); done++) {
+	for (; done < count && fits_repeats(site, done + 1) && is_as_sampled(wall, &threads[done]);
+	     done++) {
 		next_repeat(&slot, site);
 		put_repeat(&slot, site, &threads[done]);
 	}

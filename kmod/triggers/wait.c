@@ -78,13 +78,17 @@ static void sample_resumed(struct irq_work *work)
 	struct pt_regs *regs = wait->task == current ? pms_arch_irq_regs() : NULL;
 
 	if (regs && !user_mode(regs))
-		pms_sample_take_observed(site, regs, wait->duration, wait->since, wait->state, &wait->waker);
+		pms_sample_take_observed(site, regs, wait->duration, wait->since, wait->state,
+					 &wait->waker);
 	else
 		pms_site_lose(site, PMUSAMPLE_LOST_GONE, pms_now());
 	wait->task = NULL;
 }
 
-/* Most wake-ups are a task's, and no signal. So that is what an entry says until probe_waking() finds otherwise. */
+/*
+ * Most wake-ups are a task's, and no signal. So that is what an entry says until probe_waking()
+ * finds otherwise.
+ */
 static __always_inline void begin_entry(struct blocked *entry, u64 since, unsigned int state)
 {
 	entry->since = since;
@@ -121,7 +125,8 @@ static void describe_waker(struct pmusample_waker_section *waker, const struct b
 	if (!entry->woken_at)
 		return;
 	waker->section.info = entry->context;
-	waker->section.valid = PMUSAMPLE_WAKER_HAS_TIME | (entry->by_signal ? PMUSAMPLE_WAKER_IS_SIGNAL : 0);
+	waker->section.valid = PMUSAMPLE_WAKER_HAS_TIME |
+			       (entry->by_signal ? PMUSAMPLE_WAKER_IS_SIGNAL : 0);
 	waker->time = entry->woken_at;
 	if (!entry->waker_tid)
 		return;
@@ -201,19 +206,23 @@ static noinline void note_context(struct waits *waits, struct blocked *entry, st
 	entry->by_signal = task_sigpending(task);
 	if (in_task() && current->pid && !serves_softirqs(task))
 		return;
-	entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ : PMUSAMPLE_CONTEXT_SOFTIRQ;
+	entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ :
+								 PMUSAMPLE_CONTEXT_SOFTIRQ;
 	if (entry->context == PMUSAMPLE_CONTEXT_IRQ || !pms_packets_sent_by_current(&waits->packets))
 		entry->waker_tid = 0;
 }
 
 /* It is inline, so that the stack begins at the probe. */
-static __always_inline void sample_waker(struct waits *waits, struct blocked *entry, const struct task_struct *task)
+static __always_inline void sample_waker(struct waits *waits, struct blocked *entry,
+					 const struct task_struct *task)
 {
 	struct pms_site *site = this_cpu_ptr(waits->sites);
 	struct pt_regs *regs = &wait_site_of(site)->waker_regs;
 
 	perf_fetch_caller_regs(regs);
-	entry->woken_at = pms_sample_waker(site, regs, waits->stack_samplers, task, entry->waker_tid) ?: entry->woken_at;
+	entry->woken_at =
+		pms_sample_waker(site, regs, waits->stack_samplers, task, entry->waker_tid) ?:
+			entry->woken_at;
 }
 
 /* Context: under the task's pi_lock. Once it is off its CPU, its entry is ours until it is queued. */
@@ -299,7 +308,8 @@ static void *wait_start(struct pms_sites *sites, const struct pms_trigger *trigg
 	action = raw_cpu_ptr(waits->sites)->action;
 	waits->threshold = trigger->period;
 	waits->with_wakers = action->record.samplers & PMUSAMPLE_SAMPLER(WAKER);
-	pms_samplers_select(waits->stack_samplers, action, PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(USTACK));
+	pms_samplers_select(waits->stack_samplers, action,
+			    PMUSAMPLE_SAMPLER(KSTACK) | PMUSAMPLE_SAMPLER(USTACK));
 	for_each_possible_cpu(cpu)
 		wait_site_of(per_cpu_ptr(waits->sites, cpu))->work = IRQ_WORK_INIT_HARD(sample_resumed);
 

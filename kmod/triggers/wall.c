@@ -74,7 +74,8 @@ static void pass(struct pms_wall *wall)
 	for (step = batches * 618 / 1000 + 1; batches && gcd(step, batches) != 1; step++)
 		;
 	do {
-		pms_wall_visit(wall, threads + batch * BATCH, min_t(unsigned int, count - batch * BATCH, BATCH));
+		pms_wall_visit(wall, threads + batch * BATCH,
+			       min_t(unsigned int, count - batch * BATCH, BATCH));
 		pms_wall_keep_budget(wall);
 		batch = batches ? (batch + step) % batches : 0;
 	} while (batch);

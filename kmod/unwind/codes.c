@@ -43,7 +43,10 @@ void pms_codes_remember(struct pms_codes *codes, u64 hash, u64 position)
 	pms_hint_set(oldest, hash, position);
 }
 
-/* Copy a record, of %PMS_MAX_CODE_RECORD bytes at most. Returns its length; 0 if it has been overwritten. */
+/*
+ * Copy a record, of %PMS_MAX_CODE_RECORD bytes at most. Returns its length; 0 if it has been
+ * overwritten.
+ */
 size_t pms_codes_copy(const struct pms_codes *codes, u32 id, void *to)
 {
 	u64 head = atomic64_read(&codes->arena.head);

@@ -22,7 +22,8 @@ static void copy_part(struct pms_arena *copies, u64 position, void *to, struct p
 bool pms_copies_add(struct pms_arena *copies, const u64 *regs, const struct pms_copy_part *parts,
 		    u64 *position)
 {
-	struct pms_copy *copy = pms_arena_reserve(copies, sizeof(*copy) + parts[0].size + parts[1].size, position);
+	struct pms_copy *copy =
+		pms_arena_reserve(copies, sizeof(*copy) + parts[0].size + parts[1].size, position);
 
 	if (!copy)
 		return false;

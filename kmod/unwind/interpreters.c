@@ -53,7 +53,8 @@ static noinline bool may_read(const struct cred *loader, struct task_struct *tas
 	return uid_eq(loader->uid, cred->uid) && uid_eq(loader->uid, cred->euid) &&
 	       uid_eq(loader->uid, cred->suid) && gid_eq(loader->gid, cred->gid) &&
 	       gid_eq(loader->gid, cred->egid) && gid_eq(loader->gid, cred->sgid) &&
-	       loader->user_ns == cred->user_ns && cap_issubset(cred->cap_permitted, loader->cap_permitted) &&
+	       loader->user_ns == cred->user_ns &&
+	       cap_issubset(cred->cap_permitted, loader->cap_permitted) &&
 	       pms_task_is_dumpable(task);
 }
 
@@ -72,7 +73,8 @@ const struct pms_interpreter *__pms_interpreter_of(struct pms_tables *tables, st
 	if (!lower_32_bits(found))
 		return NULL;
 	interpreter = interpreter_in(tables, &index->maps[lower_32_bits(found) - 1], anchor);
-	return interpreter && (!interpreter->loader || may_read(interpreter->loader, task)) ? interpreter : NULL;
+	return interpreter && (!interpreter->loader || may_read(interpreter->loader, task)) ?
+		       interpreter : NULL;
 }
 
 void *pms_interpreter_walk(struct pms_unwinder *unwinder, const struct pms_interpreter *interpreter,
@@ -120,7 +122,8 @@ void pms_interpreted_place(struct pmusample_interpreted_section *section, const 
 		if (entry->code || entry->position == PMUSAMPLE_NO_POSITION)
 			continue;
 		/* The stack pointers leap at a signal's alternate stack. */
-		while (i + 1 < count && entry->position - sps[i] >= min_t(u32, sps[i + 1] - sps[i], MAX_NATIVE_FRAME))
+		while (i + 1 < count && entry->position - sps[i] >=
+						min_t(u32, sps[i + 1] - sps[i], MAX_NATIVE_FRAME))
 			i++;
 		entry->position = i + 1 < count ? i : PMUSAMPLE_NO_POSITION;
 	}

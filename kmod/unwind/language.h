@@ -58,7 +58,10 @@ static __always_inline u64 pms_interpreted_pointer(u64 word)
 	return word & PMS_ARCH_STACK_MASK;
 }
 
-/* If they cannot read, these note that in the walk. The word is the aligned one that holds @address, or 0. */
+/*
+ * If they cannot read, these note that in the walk. The word is the aligned one that holds
+ * @address, or 0.
+ */
 bool pms_interpreted_read(struct pms_interpreted_walk *walk, void *to, u64 address, size_t size);
 u64 pms_interpreted_word(struct pms_interpreted_walk *walk, u64 address);
 

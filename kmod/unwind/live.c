@@ -41,7 +41,10 @@ static __always_inline struct pms_cached_rule *entry_of(struct pms_rule_cache *c
 	return &cache->entries[key / PMS_ARCH_CODE_ALIGN % PMS_CACHED_RULES];
 }
 
-/* Where an entry goes when another needs its place. Two frames of one stack would otherwise evict each other. */
+/*
+ * Where an entry goes when another needs its place. Two frames of one stack would otherwise evict
+ * each other.
+ */
 static __always_inline struct pms_cached_rule *spare_of(struct pms_rule_cache *cache, u64 key)
 {
 	return entry_of(cache, key ^ PMS_CACHED_RULES / 2 * PMS_ARCH_CODE_ALIGN);
@@ -52,7 +55,8 @@ static bool read_live(const struct pms_frame *frame, u64 address, u64 *value)
 	const struct live *live = container_of(frame, struct live, frame);
 	u64 word;
 
-	if (address - live->low >= live->span || !pms_read_user(&word, address, sizeof(word), live->in_switch))
+	if (address - live->low >= live->span ||
+	    !pms_read_user(&word, address, sizeof(word), live->in_switch))
 		return false;
 	*value = word;
 	return true;
@@ -252,8 +256,9 @@ static noinline unsigned int go_on(struct pms_unwinder *unwinder, struct live *l
  *
  * Return: PMS_WALK_* flags.
  */
-unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_index *index, struct pms_walk *walk,
-			     struct task_struct *task, struct pt_regs *regs, bool in_switch, u64 *copy)
+unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_index *index,
+			     struct pms_walk *walk, struct task_struct *task, struct pt_regs *regs,
+			     bool in_switch, u64 *copy)
 {
 	const struct pmusample_rule *rule = NULL;
 	const u64 *first = walk->next;

@@ -46,7 +46,8 @@ static bool read_through_page(void *to, u64 address, size_t size)
 /* With @in_switch, another address space is loaded. */
 bool pms_read_user(void *to, u64 address, size_t size, bool in_switch)
 {
-	return (!in_switch && !pms_copy_from_user_nmi(to, (const void __user *)(unsigned long)address, size)) ||
+	return (!in_switch &&
+		!pms_copy_from_user_nmi(to, (const void __user *)(unsigned long)address, size)) ||
 	       read_through_page(to, address, size);
 }
 

@@ -218,7 +218,8 @@ bool pms_frame_step(struct pms_frame *frame, const struct pmusample_rule *rule)
 	case PMUSAMPLE_RULE_ROOT:
 		return stop(frame, PMUSAMPLE_STACK_END);
 	case PMUSAMPLE_RULE_CLONE:
-		return frame->regs[rule->reg] ? step_by_rule(frame, rule) : stop(frame, PMUSAMPLE_STACK_END);
+		return frame->regs[rule->reg] ? step_by_rule(frame, rule) :
+						stop(frame, PMUSAMPLE_STACK_END);
 	case PMUSAMPLE_RULE_SIGNAL:
 		return step_signal(frame);
 	case PMUSAMPLE_RULE_FRAME:

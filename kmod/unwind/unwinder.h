@@ -65,8 +65,9 @@ struct pms_unwinder {
 typedef bool pms_find_code_fn(void *data, u64 address, struct pms_code *code);
 
 /* live.c. Context: as in samplers.h. */
-unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_index *index, struct pms_walk *walk,
-			     struct task_struct *task, struct pt_regs *regs, bool in_switch, u64 *copy);
+unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_index *index,
+			     struct pms_walk *walk, struct task_struct *task, struct pt_regs *regs,
+			     bool in_switch, u64 *copy);
 
 /* unwinder.c. Context: any. */
 bool pms_unwind_step(struct pms_frame *frame, const struct pmusample_rule *rule,

@@ -84,8 +84,8 @@ def a_stuck_thread_has_its_callers():
 
 @test
 def starting_threads_and_processes_has_its_callers():
-    pmusample("record", "-e", "syscalls:sys_enter_clone3,syscalls:sys_enter_clone", "python3", "-Sc",
-              "import _thread, os; _thread.start_new_thread(id, (0,)); "
+    pmusample("record", "-e", "syscalls:sys_enter_clone3,syscalls:sys_enter_clone", "python3",
+              "-Sc", "import _thread, os; _thread.start_new_thread(id, (0,)); "
               "os.posix_spawn('/bin/true', ['true'], {})")
     equal([sample["ustack_end"] for sample in samples()], ["end", "end"])
 

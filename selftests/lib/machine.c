@@ -288,7 +288,8 @@ static void load_symbols(void)
 			continue;
 		if (!symbols || symbol_count % 4096 == 0)
 			symbols = resize(symbols, (symbol_count + 4096) * sizeof(*symbols));
-		symbols[symbol_count++] = (struct symbol){ address, strndup(at + 3, strcspn(at + 3, "\n")) };
+		symbols[symbol_count++] = (struct symbol){ address,
+							   strndup(at + 3, strcspn(at + 3, "\n")) };
 	}
 	fclose(file);
 	require(symbols && symbols[symbol_count - 1].address, "kallsyms hides its addresses");

@@ -45,7 +45,8 @@ static void check_layout(const struct pmusample_section *section)
 	if (type == PMUSAMPLE_SECTION_STACKCOPY)
 		length += ((const struct pmusample_stackcopy_section *)section)->size;
 	if (type == PMUSAMPLE_SECTION_SYSCALL && section->length > length) {
-		require_padded((const char *)section + length, section->length - length, "an object's name");
+		require_padded((const char *)section + length, section->length - length,
+			       "an object's name");
 		length += strlen((const char *)section + length) + 1;
 	}
 	length = (length + 7) & ~7;
@@ -135,7 +136,8 @@ void sections_check(const struct stream *stream, const struct pmusample_record *
 		if (section->type == PMUSAMPLE_SECTION_OBSERVED) {
 			sample->observed = (const void *)section;
 		} else if (section->type == PMUSAMPLE_SECTION_INTERPRETED) {
-			require(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED && sample->ustack, "stray interpreted frames");
+			require(record->flags & PMUSAMPLE_SAMPLE_INTERPRETED && sample->ustack,
+				"stray interpreted frames");
 		} else {
 			require(!(samplers >> section->type & 1), "two sections %d", section->type);
 			samplers |= 1ULL << section->type;

@@ -37,7 +37,8 @@ struct event with_flags(struct event event, __u32 flags)
 
 __u64 samplers_for(struct event event)
 {
-	__u64 samplers = ((2ULL << LAST_SAMPLER) - 2) & ~(SAMPLER(BRANCHES) | SAMPLER(FIELDS) | SAMPLER(WAKER));
+	__u64 samplers = ((2ULL << LAST_SAMPLER) - 2) &
+			 ~(SAMPLER(BRANCHES) | SAMPLER(FIELDS) | SAMPLER(WAKER));
 
 	if (event.kind == PMUSAMPLE_KIND_WALL)
 		return samplers & ~(SAMPLER(COUNTERS) | SAMPLER(THREAD_COUNTERS) | SAMPLER(REGS));

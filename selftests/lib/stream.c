@@ -156,7 +156,8 @@ static void check_names(struct checker *checker, struct sample *sample)
 	/* Strangers may move their code with mremap(2), of which the kernel tells nobody. */
 	if (filter != PMUSAMPLE_FILTER_NONE && sample->mode == PMUSAMPLE_MODE_USER &&
 	    !(stream->header->record.flags & PMUSAMPLE_HEADER_NO_NEW_MAPS))
-		require(sample->map, "no map of process %d \"%s\" holds %#llx, %llu ns into a run with flags %#x",
+		require(sample->map,
+			"no map of process %d \"%s\" holds %#llx, %llu ns into a run with flags %#x",
 			sample->pid, sample->name->comm, sample->ip,
 			sample->time - stream->header->record.time, stream->header->record.flags);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * stuck SCENE: threads named "victim" are held up by one named "culprit", for ever. Beside them are
- * decoys that wait for longer and are innocent: a pool with no work, one that a ticker feeds, and a sleeper.
- * It prints a line once all have started.
+ * decoys that wait for longer and are innocent: a pool with no work, one that a ticker feeds, and a
+ * sleeper. It prints a line once all have started.
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -237,8 +237,8 @@ static void connect_ends(void)
 	socklen_t size = sizeof(address);
 
 	ends[0] = socket(AF_INET, SOCK_STREAM, 0);
-	if (bind(listener, &address, size) || listen(listener, 1) || getsockname(listener, &address, &size) ||
-	    connect(ends[0], &address, size))
+	if (bind(listener, &address, size) || listen(listener, 1) ||
+	    getsockname(listener, &address, &size) || connect(ends[0], &address, size))
 		err(1, "loopback");
 	ends[1] = accept(listener, NULL, NULL);
 }

@@ -211,7 +211,10 @@ static void job_pingpong(char **args)
 {
 	pthread_t other;
 
-	/* Otherwise a thread that is woken can preempt its waker, which then finds its answer with no wait. */
+	/*
+	 * Otherwise a thread that is woken can preempt its waker, which then finds its answer with
+	 * no wait.
+	 */
 	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}) ||
 	    pipe(pipes[0]) || pipe(pipes[1]) || pthread_create(&other, NULL, bounce_back, args))
 		err(1, "pingpong");
@@ -244,7 +247,8 @@ static void job_parallel(char **args)
 
 static int by_length(const void *a, const void *b)
 {
-	return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 /*

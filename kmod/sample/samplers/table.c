@@ -53,7 +53,10 @@ int pms_samplers_check(u64 samplers, struct netlink_ext_ack *extack)
 	return 0;
 }
 
-/* List the functions of an action that are @among a set, and then NULL, so that the other samplers cost nothing. */
+/*
+ * List the functions of an action that are @among a set, and then NULL, so that the other samplers
+ * cost nothing.
+ */
 void pms_samplers_select(pms_sampler_fn *list, const struct pms_action *action, u64 among)
 {
 	bool tables = action->record.record.flags & PMUSAMPLE_ACTION_TABLES;

@@ -93,8 +93,9 @@ static __always_inline void *walk_by_tables(void *at, const struct pms_sample *s
 	return pms_stack_end(at, PMUSAMPLE_SECTION_USTACK, &walk, PMUSAMPLE_STACK_HAS_FRAMES);
 }
 
-static noinline void *walk_interpreter(struct pmusample_stack_section *stack, const struct pms_sample *sample,
-				       struct pt_regs *regs, const struct pms_index *index,
+static noinline void *walk_interpreter(struct pmusample_stack_section *stack,
+				       const struct pms_sample *sample, struct pt_regs *regs,
+				       const struct pms_index *index,
 				       const struct pms_interpreter *interpreter, u64 anchor)
 {
 	struct pms_unwinder *unwinder = sample->site->unwinder;

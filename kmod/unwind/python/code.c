@@ -50,8 +50,10 @@ static bool find_lines(struct pms_interpreted_walk *walk, const struct pmusample
 {
 	u64 bytes = pms_interpreted_word(walk, code + layout->code_lines);
 
-	*text = (struct text) { bytes + layout->bytes_data,
-				min_t(u64, pms_interpreted_word(walk, bytes + PY_OBJECT_SIZE), MAX_LINES), 1 };
+	*text = (struct text) {
+		bytes + layout->bytes_data,
+		min_t(u64, pms_interpreted_word(walk, bytes + PY_OBJECT_SIZE), MAX_LINES), 1
+	};
 	return has_type(walk, layout, bytes, TYPE_IS_BYTES);
 }
 
@@ -102,8 +104,10 @@ static u8 *put_string(struct pms_interpreted_walk *walk, u8 *to, const struct te
 		if (!pms_interpreted_read(walk, chunk, text->address + done, count))
 			break;
 		for (i = 0; i < count; i += text->width)
-			to = put_character(to, text->is_ascii ? chunk[i] & 0x7f : text->width == 1 ? chunk[i] :
-					       text->width == 2 ? *(u16 *)&chunk[i] : *(u32 *)&chunk[i]);
+			to = put_character(to, text->is_ascii	? chunk[i] & 0x7f :
+					       text->width == 1 ? chunk[i] :
+					       text->width == 2 ? *(u16 *)&chunk[i] :
+								  *(u32 *)&chunk[i]);
 	}
 	*to++ = 0;
 	return to;

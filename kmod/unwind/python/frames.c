@@ -35,7 +35,8 @@ static u64 top_frame(struct pms_interpreted_walk *walk, const struct pmusample_p
 	if (pthread - pms_interpreted_word(walk, state + layout->thread_id) >= PTHREAD_SIZE)
 		return 0;
 	top = read_pointer(walk, state + layout->thread_top);
-	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ? read_pointer(walk, top + layout->c_frame_top) : top;
+	return top && layout->c_frame_top != PMUSAMPLE_NO_FIELD ?
+		       read_pointer(walk, top + layout->c_frame_top) : top;
 }
 
 /*
@@ -49,7 +50,8 @@ static noinline u64 find_thread(struct pms_interpreted_walk *walk, const struct 
 	u64 top;
 
 	while (interpreter && steps++ < MAX_STEPS) {
-		for (*state = read_pointer(walk, interpreter + layout->first_thread); *state && steps++ < MAX_STEPS;
+		for (*state = read_pointer(walk, interpreter + layout->first_thread);
+		     *state && steps++ < MAX_STEPS;
 		     *state = read_pointer(walk, *state + layout->next_thread)) {
 			top = top_frame(walk, layout, *state);
 			if (top)
@@ -62,7 +64,8 @@ static noinline u64 find_thread(struct pms_interpreted_walk *walk, const struct 
 	return 0;
 }
 
-static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address, u64 size, int *error)
+static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address,
+				     u64 size, int *error)
 {
 	const u64 last = address + ((size - 1) & ~7ULL);
 
@@ -74,8 +77,8 @@ static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash
 }
 
 /* Python's own hash of the string if it has made one, or else one of its last bytes. */
-static __always_inline u64 hash_string(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				       u64 string, int *error)
+static __always_inline u64 hash_string(struct pms_interpreted_walk *walk,
+				       const struct pmusample_python *layout, u64 string, int *error)
 {
 	u64 hash = LOAD(string + layout->string_hash), state, size, skipped;
 
@@ -87,7 +90,9 @@ static __always_inline u64 hash_string(struct pms_interpreted_walk *walk, const 
 		return mix_bytes(walk, size, string + layout->ascii_data, size, error);
 	size *= PY_STRING_WIDTH(state);
 	skipped = size > NAME_BYTES ? (size - NAME_BYTES) & ~7ULL : 0;
-	return mix_bytes(walk, size, pms_interpreted_pointer(pms_python_characters(layout, string, state) + skipped),
+	return mix_bytes(walk, size,
+			 pms_interpreted_pointer(pms_python_characters(layout, string, state) +
+						 skipped),
 			 size - skipped, error);
 }
 
@@ -97,10 +102,12 @@ struct last_file {
 };
 
 /* A dead code object's address is soon another's, and so is its version. Only its contents can tell. */
-static __always_inline u64 identify(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				    u64 code, struct last_file *last, int *error)
+static __always_inline u64 identify(struct pms_interpreted_walk *walk,
+				    const struct pmusample_python *layout, u64 code,
+				    struct last_file *last, int *error)
 {
-	u64 name = POINTER(code + layout->code_name), file = POINTER(code + layout->code_file), hash, lines, size;
+	u64 name = POINTER(code + layout->code_name), file = POINTER(code + layout->code_file),
+	    hash, lines, size;
 
 	if (unlikely(file != last->string))
 		*last = (struct last_file) { file, pms_mix(walk->user_salt, hash_string(walk, layout, file, error)) };
@@ -112,16 +119,19 @@ static __always_inline u64 identify(struct pms_interpreted_walk *walk, const str
 }
 
 /* A frame that has not begun stands before its first instruction. */
-static __always_inline struct pmusample_interpreted_frame entry_for(const struct pmusample_python *layout,
-								     u64 position, u64 code, u64 instruction)
+static __always_inline struct pmusample_interpreted_frame entry_for(
+	const struct pmusample_python *layout, u64 position, u64 code, u64 instruction)
 {
 	return (struct pmusample_interpreted_frame) {
-		pms_code_id(position), min_t(u64, instruction - code - layout->code_bytecode, PMUSAMPLE_NO_POSITION) };
+		pms_code_id(position),
+		min_t(u64, instruction - code - layout->code_bytecode, PMUSAMPLE_NO_POSITION)
+	};
 }
 
 /* Add frames for as long as they are of known functions. Returns the first that needs more care. */
-static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
-				     u64 frame, u64 stop, bool by_owner)
+static __always_inline u64 add_known(struct pms_interpreted_walk *walk,
+				     const struct pmusample_python *layout, u64 frame, u64 stop,
+				     bool by_owner)
 {
 	struct pmusample_interpreted_frame *next = walk->next, *const limit = walk->limit;
 	struct pms_codes *const codes = walk->codes;
@@ -134,11 +144,13 @@ static __always_inline u64 add_known(struct pms_interpreted_walk *walk, const st
 		return frame;
 	while (frame && frame != stop && next < limit &&
 	       !(by_owner && (u8)PART(frame, layout->frame_owner) >= layout->entry_owner)) {
-		u64 code = POINTER(frame + layout->frame_code), instruction = LOAD(frame + layout->frame_instruction);
+		u64 code = POINTER(frame + layout->frame_code),
+		    instruction = LOAD(frame + layout->frame_instruction);
 		u64 previous = POINTER(frame + layout->frame_previous);
 
 		if (code != last_code &&
-		    unlikely(!pms_codes_find(codes, identify(walk, layout, code, &last, error), oldest, &position)))
+		    unlikely(!pms_codes_find(codes, identify(walk, layout, code, &last, error),
+					     oldest, &position)))
 			break;
 		if (unlikely(fault))
 			break;
@@ -160,7 +172,8 @@ static noinline u64 follow_known(struct pms_interpreted_walk *walk, const struct
 }
 
 /* False if the walk has ended. A function is remembered only if all of it could be read. */
-static noinline bool add_frame(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 frame)
+static noinline bool add_frame(struct pms_interpreted_walk *walk,
+			       const struct pmusample_python *layout, u64 frame)
 {
 	u64 instruction = pms_interpreted_word(walk, frame + layout->frame_instruction);
 	u64 code = read_pointer(walk, frame + layout->frame_code), hash, position;
@@ -186,8 +199,8 @@ static noinline bool add_frame(struct pms_interpreted_walk *walk, const struct p
 static bool is_entry(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 frame)
 {
 	return layout->frame_owner != PMUSAMPLE_NO_FIELD &&
-	       (u8)pms_python_part(pms_interpreted_word(walk, frame + layout->frame_owner), layout->frame_owner) >=
-	       layout->entry_owner;
+	       (u8)pms_python_part(pms_interpreted_word(walk, frame + layout->frame_owner),
+				   layout->frame_owner) >= layout->entry_owner;
 }
 
 /* Add frames from *@frame until that is @stop, or the native loop's own. False if neither comes. */
@@ -212,7 +225,8 @@ static bool follow_run(struct pms_interpreted_walk *walk, const struct pmusample
  * native stack: either a frame of its own, after the run, or a C frame, which leads to the next run's.
  * A run whose end is not found may be half written, and is dropped, unless it is only too long.
  */
-static void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 state, u64 frame)
+static void follow(struct pms_interpreted_walk *walk, const struct pmusample_python *layout,
+		   u64 state, u64 frame)
 {
 	bool by_owner = layout->frame_owner != PMUSAMPLE_NO_FIELD;
 	u64 outer = by_owner ? 0 : read_pointer(walk, state + layout->thread_top), stop = 0;
@@ -290,14 +304,17 @@ static bool python_is_valid(const struct pmusample_interpreter *interpreter)
 	const struct pmusample_python *layout = &interpreter->python;
 	bool has_c_frames = layout->c_frame_top != PMUSAMPLE_NO_FIELD;
 
-	return !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) && (has_c_frames || layout->frame_owner != PMUSAMPLE_NO_FIELD) &&
-	       !layout->padding && !((interpreter->anchor + layout->runtime) % 8) &&
+	return !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) &&
+	       (has_c_frames || layout->frame_owner != PMUSAMPLE_NO_FIELD) && !layout->padding &&
+	       !((interpreter->anchor + layout->runtime) % 8) &&
 	       !((layout->first_interpreter | layout->next_interpreter | layout->first_thread |
-		  layout->next_thread | layout->thread_id | layout->thread_top | layout->frame_code |
-		  layout->frame_previous | layout->frame_instruction | layout->code_name | layout->code_file |
-		  layout->code_lines | layout->type_flags | layout->string_hash | layout->string_state |
-		  layout->ascii_data | layout->compact_data | layout->bytes_data |
-		  (has_c_frames ? layout->c_frame_top | layout->c_frame_previous : 0)) % 8);
+		  layout->next_thread | layout->thread_id | layout->thread_top |
+		  layout->frame_code | layout->frame_previous | layout->frame_instruction |
+		  layout->code_name | layout->code_file | layout->code_lines | layout->type_flags |
+		  layout->string_hash | layout->string_state | layout->ascii_data |
+		  layout->compact_data | layout->bytes_data |
+		  (has_c_frames ? layout->c_frame_top | layout->c_frame_previous : 0)) %
+		 8);
 }
 
 const struct pms_language pms_python = {

@@ -14,7 +14,8 @@
 #define PY_STRING_COMPACT	BIT(5)
 #define PY_STRING_ASCII		BIT(6)
 
-static __always_inline u64 pms_python_characters(const struct pmusample_python *layout, u64 string, u64 state)
+static __always_inline u64 pms_python_characters(const struct pmusample_python *layout, u64 string,
+						 u64 state)
 {
 	return string + (state & PY_STRING_ASCII ? layout->ascii_data : layout->compact_data);
 }

@@ -14,7 +14,13 @@
 #include "util/series.h"
 #include "util/units.h"
 
-enum { OPTION_SYMFS = OPTION_SHARED + 0x100, OPTION_KALLSYMS, OPTION_LINES, OPTION_INTERPRETER, OPTION_PYTHON };
+enum {
+	OPTION_SYMFS = OPTION_SHARED + 0x100,
+	OPTION_KALLSYMS,
+	OPTION_LINES,
+	OPTION_INTERPRETER,
+	OPTION_PYTHON
+};
 
 const struct cmd_option input_symbol_options[] = {
 	{ OPTION_SYMFS, "symfs", "DIR", "look for the traced machine's files under DIR" },
@@ -107,8 +113,10 @@ void input_open(struct input *input)
 	for (size_t i = 0; i < input->name_count; i++)
 		add_files(input, input->names[i]);
 	input->options.warn = input->options.warn ?: cmd_warn;
-	cmd_check(input->file_count == 1 ? trace_reader_open(&input->reader, input->files[0], &input->options) :
-		  trace_reader_open_files(&input->reader, input->files, input->file_count, &input->options));
+	cmd_check(input->file_count == 1 ?
+			  trace_reader_open(&input->reader, input->files[0], &input->options) :
+			  trace_reader_open_files(&input->reader, input->files, input->file_count,
+						  &input->options));
 	if (trace_reader_progress(input->reader) < 0)
 		sigaction(SIGINT, &action, NULL);
 }

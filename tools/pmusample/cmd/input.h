@@ -6,7 +6,10 @@
 #include "cmd/cmd.h"
 #include "resolve/reader.h"
 
-/* Start it as all zero. @names are as the user gave them, and @files what input_open() has made of those. */
+/*
+ * Start it as all zero. @names are as the user gave them, and @files what input_open() has made of
+ * those.
+ */
 struct input {
 	const char **names;
 	size_t name_count;

@@ -53,7 +53,9 @@ static void check_series(const struct series *series, const struct sink *sink)
 	struct stat file;
 
 	if (!series->every && (series->keep || series->keep_size || series->hook.command))
-		cmd_usage_error("%s needs --rotate", series->keep ? "--keep" : series->keep_size ? "--keep-size" : "--on-rotate");
+		cmd_usage_error("%s needs --rotate", series->keep      ? "--keep" :
+						     series->keep_size ? "--keep-size" :
+									 "--on-rotate");
 	if (series->every &&
 	    (sink_is_stdout(sink) || (!stat(sink->path, &file) && !S_ISREG(file.st_mode))))
 		cmd_usage_error("--rotate needs the name of a file for -o, and %s is not one",
@@ -84,9 +86,13 @@ static int run(int argc, char **argv)
 	cmd_check(plan_start(&plan, &capture.control, cmd_warn));
 	capture.program = argv[optind];
 	capture_go_live(&capture);
-	/* Its first samples need its tables. And taking a whole machine's files would show in its profile. */
+	/*
+	 * Its first samples need its tables. And taking a whole machine's files would show in its
+	 * profile.
+	 */
 	if (capture.program)
-		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC), NSEC_PER_SEC));
+		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC),
+					  NSEC_PER_SEC));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

@@ -33,7 +33,8 @@ static int run(int argc, char **argv)
 	}
 	input_open(&input);
 	if (input.file_count > 1)
-		cmd_usage_error("script prints one trace at a time, and these are %zu files", input.file_count);
+		cmd_usage_error("script prints one trace at a time, and these are %zu files",
+				input.file_count);
 	script.reader = input.reader;
 	script.lines = input.options.lines;
 	while (!ferror(stdout) && input_next(&input, &event))

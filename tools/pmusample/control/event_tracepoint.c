@@ -90,9 +90,11 @@ static void try_format(const char *name, void *data)
 	struct encoding encoding;
 	char path[2 * PATH_MAX];
 
-	if (search->file || !name[system] || read_id(search->tracefs, name, &encoding) || encoding.config[0] != search->id)
+	if (search->file || !name[system] || read_id(search->tracefs, name, &encoding) ||
+	    encoding.config[0] != search->id)
 		return;
-	snprintf(path, sizeof(path), "%s/events/%.*s/%s/format", search->tracefs, system, name, name + system + 1);
+	snprintf(path, sizeof(path), "%s/events/%.*s/%s/format", search->tracefs, system, name,
+		 name + system + 1);
 	search->file = fopen(path, "re");
 }
 

@@ -195,7 +195,8 @@ static const char *take_sample(struct decoder *decoder, struct pmusample_sample_
 static const char *take_waking(struct decoder *decoder, struct pmusample_sample_record *waking)
 {
 	decoder->sample = waking;
-	return waking->action > PMUSAMPLE_MAX_ACTIONS || waking->trigger > PMUSAMPLE_MAX_TRIGGERS ? STRAY : NULL;
+	return waking->action > PMUSAMPLE_MAX_ACTIONS || waking->trigger > PMUSAMPLE_MAX_TRIGGERS ?
+		       STRAY : NULL;
 }
 
 static const char *take_repeat(struct decoder *decoder, struct pmusample_repeat_record *repeat)
@@ -295,7 +296,8 @@ static const char *check_place(const struct decoder *decoder, unsigned int type)
 
 static bool is_wanted(const struct decoder *decoder, unsigned int type)
 {
-	if (type == PMUSAMPLE_RECORD_SAMPLE || type == PMUSAMPLE_RECORD_REPEAT || type == PMUSAMPLE_RECORD_WAKING)
+	if (type == PMUSAMPLE_RECORD_SAMPLE || type == PMUSAMPLE_RECORD_REPEAT ||
+	    type == PMUSAMPLE_RECORD_WAKING)
 		return !decoder->skim;
 	if (type >= PMUSAMPLE_RECORD_USER && !decoder->books.sum.complete)
 		return false;

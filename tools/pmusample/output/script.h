@@ -16,7 +16,8 @@ struct script {
 void script_event(struct script *script, const struct trace_event *event);
 void script_summary(struct script *script);
 
-void script_frame(struct script *script, const char *key, const struct trace_frame *frame, uint64_t address);
+void script_frame(struct script *script, const char *key, const struct trace_frame *frame,
+		  uint64_t address);
 
 /* Shared by this folder's files. */
 void script_call(struct script *script, const struct trace_sample *sample);

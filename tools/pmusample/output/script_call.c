@@ -32,7 +32,8 @@ static void put_call(struct fields *fields, const struct trace_sample *sample)
 	fields_close(fields, '}');
 }
 
-static void put_number(struct fields *fields, const char *key, const struct trace_field *field, unsigned int index)
+static void put_number(struct fields *fields, const char *key, const struct trace_field *field,
+		       unsigned int index)
 {
 	if (field->kind == FIELD_POINTER)
 		fields_hex(fields, key, trace_field_number(field, index));

@@ -97,8 +97,10 @@ void script_stacks(struct script *script, const struct trace_sample *sample)
 		sample = sample ?: &none;
 		put_walk(script, sample, &sample->kstack, "kstack", "kstack_end");
 		/* An interrupt that wakes a thread has no user stack. */
-		put_walk(script, sample, sample->record.record.type == PMUSAMPLE_RECORD_WAKING && !sample->record.tid ?
-			 &none.ustack : &sample->ustack, "ustack", "ustack_end");
+		put_walk(script, sample,
+			 sample->record.record.type == PMUSAMPLE_RECORD_WAKING && !sample->record.tid ?
+				 &none.ustack : &sample->ustack,
+			 "ustack", "ustack_end");
 	} else if (sample) {
 		for (unsigned int i = 0; i < sample->kstack.first; i++)
 			print_frame(out, sample->frames[i], sample->addresses[i]);
@@ -144,7 +146,8 @@ static void put_moment(struct script *script, const struct trace_sample *sample)
 {
 	static const char *const flags[] = { "nmi", "froze", NULL };
 	const struct pmusample_observed_section *observed = sample->sections.observed;
-	unsigned int bits = (sample->record.record.flags & ~PMUSAMPLE_SAMPLE_INTERPRETED) / PMUSAMPLE_SAMPLE_NMI;
+	unsigned int bits = (sample->record.record.flags & ~PMUSAMPLE_SAMPLE_INTERPRETED) /
+			    PMUSAMPLE_SAMPLE_NMI;
 	struct fields *fields = &script->fields;
 
 	fields_word(fields, "state", trace_state_name(sample->record.state), sample->record.state);

@@ -38,7 +38,8 @@ void capture_go_live(struct capture *capture)
 	enum live_needs needs = options->raw ? LIVE_TABLES : options->lines ? LIVE_LINES : LIVE_NAMES;
 
 	if (!capture->live)
-		options->spool = live_start(capture->control.device, needs, capture->program, options->warn);
+		options->spool = live_start(capture->control.device, needs, capture->program,
+					    options->warn);
 	capture->live = true;
 }
 
@@ -143,7 +144,8 @@ int capture_copy(struct capture *capture, uint64_t deadline)
 		else
 			result = wait_and_copy(capture, MIN(deadline, redraw));
 		if (deadline != WATCH_NEVER && !capture->watch.over &&
-		    (monotonic_now() >= deadline || (capture->pause_at && sink_size(&capture->sink) >= capture->pause_at)))
+		    (monotonic_now() >= deadline ||
+		     (capture->pause_at && sink_size(&capture->sink) >= capture->pause_at)))
 			break;
 	}
 	/* After a failure nobody drains, so the stop is not waited for. */

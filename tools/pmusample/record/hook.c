@@ -22,7 +22,10 @@
 #define SLOW_MS		1000
 #define FINAL_WAIT_MS	10000
 
-/* A program's path is taken as it is. Otherwise the shell reads the command, and the file is no part of that text. */
+/*
+ * A program's path is taken as it is. Otherwise the shell reads the command, and the file is no
+ * part of that text.
+ */
 static noreturn void run_command(const char *command, const char *path)
 {
 	struct stat status;
@@ -62,7 +65,9 @@ static void deal_with(const struct hook *hook, const char *path, bool *warned)
 	fds[0] = (struct pollfd){ (int)syscall(SYS_pidfd_open, child, 0), POLLIN };
 	fds[1] = (struct pollfd){ hook->socket, POLLIN };
 	if (!*warned && poll(fds, 2, -1) > 0 && !poll(fds, 1, SLOW_MS) && has_backlog(hook)) {
-		warn_format(hook->warn, "--on-rotate is slow: it is still at %s, so later files wait their turn", path);
+		warn_format(hook->warn,
+			    "--on-rotate is slow: it is still at %s, so later files wait their turn",
+			    path);
 		*warned = true;
 	}
 	close(fds[0].fd);
@@ -71,7 +76,8 @@ static void deal_with(const struct hook *hook, const char *path, bool *warned)
 	if (WIFSIGNALED(status))
 		warn_format(hook->warn, "--on-rotate failed for %s: %s", path, strsignal(WTERMSIG(status)));
 	else if (WEXITSTATUS(status))
-		warn_format(hook->warn, "--on-rotate failed for %s: exit status %d", path, WEXITSTATUS(status));
+		warn_format(hook->warn, "--on-rotate failed for %s: exit status %d", path,
+			    WEXITSTATUS(status));
 }
 
 /* It is in a session of its own, so that Ctrl-C leaves it to deal with the last file. */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A user's command, run on each finished file in turn by a process of its own, so that it stalls nothing. */
+/*
+ * A user's command, run on each finished file in turn by a process of its own, so that it stalls
+ * nothing.
+ */
 #ifndef RECORD_HOOK_H
 #define RECORD_HOOK_H
 

@@ -31,11 +31,15 @@ static int add_events(const char *list, struct event *events, unsigned int *coun
 		if (err)
 			return err;
 		if (events[*count].partial)
-			warn_format(warn, "%s: some of this machine's kinds of core lack this event, and are left out",
-				    text);
+			warn_format(
+				warn,
+				"%s: some of this machine's kinds of core lack this event, and are left out",
+				text);
 		if (events[*count].unchecked)
-			warn_format(warn, "%s: this is libpfm's encoding, which has not been compared with perf's for this CPU",
-				    text);
+			warn_format(
+				warn,
+				"%s: this is libpfm's encoding, which has not been compared with perf's for this CPU",
+				text);
 		++*count;
 	}
 	return 0;
@@ -196,7 +200,8 @@ static uint64_t samplers_usual_for(const struct plan *plan, const struct event *
 {
 	if (plan->samplers_named || !has_roomy_ring(plan))
 		return 0;
-	return trigger_kind(event->kind)->samplers | (event_is_tracepoint(event) ? PMUSAMPLE_SAMPLER(FIELDS) : 0);
+	return trigger_kind(event->kind)->samplers |
+	       (event_is_tracepoint(event) ? PMUSAMPLE_SAMPLER(FIELDS) : 0);
 }
 
 /* Triggers that take the same samplers share an action. */
@@ -210,7 +215,8 @@ static int add_actions_and_triggers(const struct plan *plan, struct control *con
 	for (unsigned int i = 0; i < plan->event_count; i++) {
 		/* A sampler that no trigger takes stays in, for the module to refuse by name. */
 		uint64_t left_out = samplers_refused_by(&plan->events[i]) & ~refused_by_all;
-		uint64_t samplers = (plan_samplers(plan) & ~left_out) | samplers_usual_for(plan, &plan->events[i]);
+		uint64_t samplers = (plan_samplers(plan) & ~left_out) |
+				    samplers_usual_for(plan, &plan->events[i]);
 		unsigned int index = 0;
 		struct trigger trigger;
 		int result = make_trigger(plan, i, &trigger);

@@ -16,7 +16,8 @@ static uint64_t size_of(const char *path)
 {
 	struct stat status;
 
-	return lstat(path, &status) || !S_ISREG(status.st_mode) ? 0 : MAX(status.st_size, status.st_blocks * 512);
+	return lstat(path, &status) || !S_ISREG(status.st_mode) ?
+		       0 : MAX(status.st_size, status.st_blocks * 512);
 }
 
 static bool is_finished(const char *path)
@@ -39,7 +40,8 @@ void quota_enforce(const char *base, uint64_t limit, warn_fn *warn)
 	for (size_t i = 0; i < found.gl_pathc && total > limit; i++) {
 		const char *path = found.gl_pathv[i];
 
-		if (!sizes[i] || i == newest || (!is_finished(path) && outfile_is_being_written(AT_FDCWD, path)))
+		if (!sizes[i] || i == newest ||
+		    (!is_finished(path) && outfile_is_being_written(AT_FDCWD, path)))
 			continue;
 		/* Whoever collects the files may have taken it already. */
 		if (!unlink(path) || errno == ENOENT)

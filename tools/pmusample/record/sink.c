@@ -20,7 +20,8 @@ int sink_open(struct sink *sink)
 	else
 		err = outfile_open(&sink->file, sink->path, 0600);
 	if (!err && isatty(sink->file.fd))
-		return error_set(EINVAL, "a trace is binary, and is not written to a terminal (give -o FILE)");
+		return error_set(EINVAL,
+				 "a trace is binary, and is not written to a terminal (give -o FILE)");
 	return err;
 }
 

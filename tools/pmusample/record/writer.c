@@ -158,8 +158,10 @@ static int count(struct trace_writer *writer, struct trace_books *books)
 static int append_names(struct trace_writer *writer, struct trace_books *books)
 {
 	const struct trace_options options = { .lines = writer->options.lines,
-					       .spool = writer->options.spool, .recording = true,
-					       .in_series = writer->options.in_series, .warn = writer->options.warn };
+					       .spool = writer->options.spool,
+					       .recording = true,
+					       .in_series = writer->options.in_series,
+					       .warn = writer->options.warn };
 	struct trace_reader *reader;
 	char *trailer;
 	size_t size;

@@ -116,7 +116,8 @@ static void put_path(char *to, struct symbols *symbols, const struct trace_sampl
 	snprintf(to, OBJECT_SIZE, "%s on device %u:%u", name, major(device), minor(device));
 }
 
-static int put_address(char *to, const struct pmusample_syscall_section *call, const __u8 *address, uint16_t port)
+static int put_address(char *to, const struct pmusample_syscall_section *call, const __u8 *address,
+		       uint16_t port)
 {
 	char text[INET6_ADDRSTRLEN];
 
@@ -131,7 +132,9 @@ static void put_socket(char *to, const struct pmusample_syscall_section *call, c
 		sprintf(to, " unix%s%s%.200s", *name ? " " : "",
 			call->section.valid & PMUSAMPLE_SYSCALL_NAME_IS_PEERS ? "->" : "", name);
 	} else if (call->family == AF_INET || call->family == AF_INET6) {
-		to = stpcpy(to, call->socket_type == SOCK_STREAM ? " tcp " : call->socket_type == SOCK_DGRAM ? " udp " : " ip ");
+		to = stpcpy(to, call->socket_type == SOCK_STREAM ? " tcp " :
+				call->socket_type == SOCK_DGRAM	 ? " udp " :
+								   " ip ");
 		to += put_address(to, call, call->address, call->port);
 		if (call->peer_port)
 			put_address(stpcpy(to, "->"), call, call->peer_address, call->peer_port);
@@ -148,7 +151,9 @@ static const char *name_object(struct symbols *symbols, const struct trace_sampl
 	if (kind == PMUSAMPLE_OBJECT_SOCKET)
 		put_socket(text, call, name);
 	else if (kind == PMUSAMPLE_OBJECT_FUTEX || kind == PMUSAMPLE_OBJECT_MUTEX)
-		sprintf(text, call->section.valid & PMUSAMPLE_SYSCALL_HAS_ARGS ? "futex:[0x%llx]" : "futex", call->args[0]);
+		sprintf(text,
+			call->section.valid & PMUSAMPLE_SYSCALL_HAS_ARGS ? "futex:[0x%llx]" : "futex",
+			call->args[0]);
 	else if (kind != PMUSAMPLE_OBJECT_FILE && kind != PMUSAMPLE_OBJECT_PIPE)
 		return NULL;
 	else if (*name == '/')
@@ -176,10 +181,16 @@ void call_describe(struct symbols *symbols, struct trace_sample *sample)
 		return;
 	call->name = note_get(symbols, find_name, section, "syscall %u", section->number);
 	call->object = name_object(symbols, sample);
-	call->writes = begins(call->name, "write") || begins(call->name, "send") || begins(call->name, "pwrite");
+	call->writes = begins(call->name, "write") || begins(call->name, "send") ||
+		       begins(call->name, "pwrite");
 	call->locks = begins(call->name, "flock") || begins(call->name, "fcntl");
 	call->is_client = section->section.valid & PMUSAMPLE_SYSCALL_NAME_IS_PEERS ||
-			  (section->peer_port && section->port >= FIRST_CLIENT_PORT && section->peer_port < FIRST_CLIENT_PORT);
-	if (section->inode && trigger_kind(sample->trigger->kind)->passes && sample->record.state > PMUSAMPLE_THREAD_RUNNABLE)
-		call->holders = peers_of(symbols, section, call->locks ? PEER_LOCKER : call->writes ? PEER_READER : PEER_WRITER);
+			  (section->peer_port && section->port >= FIRST_CLIENT_PORT &&
+			   section->peer_port < FIRST_CLIENT_PORT);
+	if (section->inode && trigger_kind(sample->trigger->kind)->passes &&
+	    sample->record.state > PMUSAMPLE_THREAD_RUNNABLE)
+		call->holders = peers_of(symbols, section,
+					 call->locks  ? PEER_LOCKER :
+					 call->writes ? PEER_READER :
+							PEER_WRITER);
 }

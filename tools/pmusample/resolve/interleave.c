@@ -88,7 +88,8 @@ static void add_run(struct resolver *resolver, struct trace_sample *sample, cons
 static bool merge(struct resolver *resolver, struct trace_sample *sample, struct natives *natives)
 {
 	const struct pmusample_interpreted_section *section = sample->sections.interpreted;
-	const struct pmusample_interpreted_frame *run = section->frames, *end = run + section->section.count;
+	const struct pmusample_interpreted_frame *run = section->frames,
+						 *end = run + section->section.count;
 	bool waits = section->flags & PMUSAMPLE_INTERPRETED_WAITS_FOR_LOCK;
 
 	for (const struct pmusample_interpreted_frame *entry = run; entry < end; entry++) {
@@ -98,7 +99,8 @@ static bool merge(struct resolver *resolver, struct trace_sample *sample, struct
 		if (entry->code)
 			continue;
 		at = find_native(natives, sample->sections.ustack, entry->position, natives->next);
-		if (at == natives->count && entry + 1 == end && section->section.info == PMUSAMPLE_STACK_DEPTH)
+		if (at == natives->count && entry + 1 == end &&
+		    section->section.info == PMUSAMPLE_STACK_DEPTH)
 			at = find_evaluator(natives);
 		if (at == natives->count && !sample->ustack.end)
 			return false;
@@ -128,12 +130,14 @@ void interleave(struct resolver *resolver, struct trace_sample *sample)
 		return;
 	natives.frames = memcpy(must(malloc(natives.count * sizeof(void *))), sample->frames + walk->first,
 				natives.count * sizeof(void *));
-	natives.addresses = memcpy(must(malloc(natives.count * sizeof(uint64_t))), sample->addresses + walk->first,
-				   natives.count * sizeof(uint64_t));
+	natives.addresses = memcpy(must(malloc(natives.count * sizeof(uint64_t))),
+				   sample->addresses + walk->first, natives.count * sizeof(uint64_t));
 	sample->frame_count = walk->first;
 	/* A thread that has no frames yet has nothing to put the wait under. */
 	if (!section->section.count && section->flags & PMUSAMPLE_INTERPRETED_WAITS_FOR_LOCK)
-		add(sample, interpreted_note(&resolver->symbols, natives.language, natives.language->lock_frame),
+		add(sample,
+		    interpreted_note(&resolver->symbols, natives.language,
+				     natives.language->lock_frame),
 		    natives.addresses[0]);
 	if (!merge(resolver, sample, &natives))
 		end = end ?: PMUSAMPLE_STACK_BAD_FRAME;

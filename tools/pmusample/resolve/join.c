@@ -39,7 +39,8 @@ static int64_t first_realtime(const struct join_member *member)
 
 static bool same_run(const struct join_member *a, const struct join_member *b)
 {
-	return a->run == b->run && a->realtime == b->realtime && !memcmp(a->boot_id, b->boot_id, sizeof(a->boot_id));
+	return a->run == b->run && a->realtime == b->realtime &&
+	       !memcmp(a->boot_id, b->boot_id, sizeof(a->boot_id));
 }
 
 /* Read up to its first sample, or with @whole to its end. Sets @time to that of the last record read. */
@@ -61,7 +62,8 @@ static int peek(struct join_member *member, bool whole, struct trace_config *con
 	member->device = status.st_dev;
 	member->inode = status.st_ino;
 	result = source_open(&source, fd) ?: 1;
-	while (result > 0 && (whole || !member->has_samples) && (result = decoder_next(&decoder, &record)) > 0) {
+	while (result > 0 && (whole || !member->has_samples) &&
+	       (result = decoder_next(&decoder, &record)) > 0) {
 		member->has_samples |= record->type == PMUSAMPLE_RECORD_SAMPLE;
 		if (record->type < PMUSAMPLE_RECORD_USER)
 			*time = trace_time(&decoder.config, record->time);
@@ -71,7 +73,8 @@ static int peek(struct join_member *member, bool whole, struct trace_config *con
 	source_close(&source);
 	close(fd);
 	/* Damage further on is reported when it is read. */
-	return config->header.version ? 0 : error_set(-result ?: ENODATA, "%s: %s", member->path, error_text());
+	return config->header.version ?
+		       0 : error_set(-result ?: ENODATA, "%s: %s", member->path, error_text());
 }
 
 /* As in "cycles, wall and the counter instructions". To be freed. */
@@ -166,7 +169,8 @@ static void drop_repeated(struct join *join)
 	const struct join_member *member = join->members;
 
 	for (size_t i = 0; i < join->count; i++)
-		keep[i] = !i || member[i].device != member[i - 1].device || member[i].inode != member[i - 1].inode;
+		keep[i] = !i || member[i].device != member[i - 1].device ||
+			  member[i].inode != member[i - 1].inode;
 	sift(join, keep);
 	free(keep);
 }
@@ -181,9 +185,11 @@ static int find_span(struct join *join)
 	struct trace_config config;
 	int err = 0;
 
-	join->span = (struct trace_span){ join->members->realtime, join->members->first, INT64_MIN, join->count };
+	join->span = (struct trace_span){ join->members->realtime, join->members->first, INT64_MIN,
+					  join->count };
 	/* Runs can overlap, so the last file of each may be the one that ends last. */
-	for (struct join_member *member = join->members, *end = member + join->count; !err && member < end; member++) {
+	for (struct join_member *member = join->members, *end = member + join->count;
+	     !err && member < end; member++) {
 		int64_t last = member->first;
 
 		if (member + 1 == end || !same_run(member, member + 1))
@@ -252,7 +258,8 @@ int join_advance(struct join *join, const char **path)
 		return 0;
 	if (join->next && same_run(member - 1, member) && member->has_samples &&
 	    (member->run + member->first < join->last_sample || member->first == member[-1].first))
-		return error_set(EINVAL, "%s and %s cover the same time of one run, so they cannot be added up",
+		return error_set(EINVAL,
+				 "%s and %s cover the same time of one run, so they cannot be added up",
 				 member[-1].path, member->path);
 	join->next++;
 	join->last_sample = 0;

@@ -81,7 +81,8 @@ static int look_ahead(struct file *file)
 			break;
 	}
 	symbols->end_time = books->end;
-	file->span = (struct trace_span){ (int64_t)file->header.realtime, trace_time(&decoder.config, books->begin),
+	file->span = (struct trace_span){ (int64_t)file->header.realtime,
+					  trace_time(&decoder.config, books->begin),
 					  trace_time(&decoder.config, books->end), !symbols->live };
 	trailer_loader_free(&loader);
 	decoder_free(&decoder);
@@ -177,7 +178,9 @@ int trace_reader_open_fd(struct trace_reader **result, int fd, const char *name,
 {
 	struct trace_reader *reader = reader_new(options);
 
-	return hand_out(reader, check_options(options) ?: file_open_fd(&reader->file, fd, name, options), result);
+	return hand_out(reader,
+			check_options(options) ?: file_open_fd(&reader->file, fd, name, options),
+			result);
 }
 
 int trace_reader_open(struct trace_reader **result, const char *path, const struct trace_options *options)
@@ -192,7 +195,10 @@ int trace_reader_open_files(struct trace_reader **result, char *const *paths, si
 {
 	struct trace_reader *reader = reader_new(options);
 
-	return hand_out(reader, check_options(options) ?: join_open(&reader->join, paths, count, options->warn), result);
+	return hand_out(reader,
+			check_options(options) ?:
+				join_open(&reader->join, paths, count, options->warn),
+			result);
 }
 
 void trace_reader_narrow(struct trace_reader *reader, int64_t start, int64_t end)
@@ -257,8 +263,9 @@ static void outlive_file(struct trace_reader *reader)
 	struct trace_sample *sample = &reader->sample;
 	const struct pmusample_task_section *task = sample->sections.task;
 
-	twins_replace(&reader->join->twins, sample, task && task->section.valid & PMUSAMPLE_TASK_HAS_CGROUP ?
-		      cgroup_path(&reader->file.resolver.symbols, task->cgroup_id) : NULL);
+	twins_replace(&reader->join->twins, sample,
+		      task && task->section.valid & PMUSAMPLE_TASK_HAS_CGROUP ?
+			      cgroup_path(&reader->file.resolver.symbols, task->cgroup_id) : NULL);
 	reader->join->last_sample = sample->record.record.time;
 }
 
@@ -365,7 +372,8 @@ static int next_in_join(struct trace_reader *reader, struct trace_event *event)
 		if (file->name) {
 			do
 				result = next_in_file(reader, event);
-			while (result > 0 && event->type <= PMUSAMPLE_RECORD_COUNTER && join->finished.files);
+			while (result > 0 && event->type <= PMUSAMPLE_RECORD_COUNTER &&
+			       join->finished.files);
 			if (result > 0)
 				return result;
 			join_add_books(join, counted_books_sum(&file->decoder.books));
@@ -409,7 +417,9 @@ struct trace_span trace_reader_span(const struct trace_reader *reader)
 
 const struct trace_books *trace_reader_books(struct trace_reader *reader)
 {
-	const struct trace_books *books = reader->file.name ? counted_books_sum(&reader->file.decoder.books) : NULL;
+	const struct trace_books *books = reader->file.name ?
+						  counted_books_sum(&reader->file.decoder.books) :
+						  NULL;
 
 	return reader->join ? join_books(reader->join, books) : books;
 }
@@ -430,7 +440,8 @@ int trace_reader_fd(const struct trace_reader *reader)
 	return reader->file.name ? reader->file.source.fd : -1;
 }
 
-const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, const struct trace_sample *sample)
+const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader,
+						const struct trace_sample *sample)
 {
 	size_t size = sample->frame_count * sizeof(void *);
 	struct trace_stack *stack = table_get(&reader->stacks, sample->frames, size);
@@ -447,14 +458,16 @@ const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, con
 
 const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address)
 {
-	const struct trace_frame *frame = &resolver_find(&reader->file.resolver, address, address >> 63, false)->frame;
+	const struct trace_frame *frame =
+		&resolver_find(&reader->file.resolver, address, address >> 63, false)->frame;
 
 	return reader->join ? twin_frame(&reader->join->twins, frame) : frame;
 }
 
 const char *trace_reader_cgroup(struct trace_reader *reader, uint64_t id)
 {
-	return reader->join ? twin_cgroup(&reader->join->twins, id) : cgroup_path(&reader->file.resolver.symbols, id);
+	return reader->join ? twin_cgroup(&reader->join->twins, id) :
+			      cgroup_path(&reader->file.resolver.symbols, id);
 }
 
 static void collect_address(void *reader, uint64_t address)

@@ -173,7 +173,8 @@ const struct trace_books *trace_reader_books(struct trace_reader *reader);
 double trace_reader_progress(const struct trace_reader *reader);
 
 /* A sample's frames, as a stack that outlives the sample. */
-const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader, const struct trace_sample *sample);
+const struct trace_stack *trace_reader_stack_of(struct trace_reader *reader,
+						const struct trace_sample *sample);
 /* An address of the kernel or of the current sample's process, such as a branch's. */
 const struct trace_frame *trace_reader_resolve(struct trace_reader *reader, uint64_t address);
 /* A cgroup's path, like "/system.slice", or NULL. It lives as long as the reader. */

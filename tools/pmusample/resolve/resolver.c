@@ -154,7 +154,10 @@ static void add_map(struct resolver *resolver, const struct pmusample_map_record
 		 &extent);
 }
 
-/* An unmap of anonymous memory is ignored: a JIT flips its pages all the time, and times its names itself. */
+/*
+ * An unmap of anonymous memory is ignored: a JIT flips its pages all the time, and times its names
+ * itself.
+ */
 static void remove_maps(struct resolver *resolver, const struct pmusample_unmap_record *unmap)
 {
 	const struct extent hole = { unmap->start, unmap->start + unmap->size, .owner = &unmapped };
@@ -261,7 +264,10 @@ struct location *resolver_search(struct resolver *resolver, uint64_t address, bo
 	if (!process || !process->process->jit.generates_code)
 		return symbols_unknown(symbols, false, NULL);
 
-	/* mremap() can make a JIT's map longer with no record, so trust its list even outside known maps. */
+	/*
+	 * mremap() can make a JIT's map longer with no record, so trust its list even outside known
+	 * maps.
+	 */
 	location = symbols_jit_location(symbols, jit_image(resolver, process->process), address, returns,
 					resolver->now.model.now, until);
 	return (extent && !extent->owner) || location->function->name ?

@@ -100,7 +100,8 @@ static struct trace_walk follow_frames(struct resolver *resolver, struct trace_s
 	}
 	if (link != LINK_IGNORE && count)
 		add_address(resolver, sample,
-			    stack->frames[stack->section.count + (link == LINK_INSERT_SAVED)], kernel, true);
+			    stack->frames[stack->section.count + (link == LINK_INSERT_SAVED)],
+			    kernel, true);
 	for (unsigned int i = link == LINK_REPLACE ? 2 : 1; i < count; i++)
 		add_address(resolver, sample, stack->frames[i], kernel, true);
 	walk.count = sample->frame_count - walk.first;

@@ -5,7 +5,10 @@
 
 #include "resolve/resolver.h"
 
-/* Two walks and the instruction pointer, with room for inlined frames at each address; and interpreted ones. */
+/*
+ * Two walks and the instruction pointer, with room for inlined frames at each address; and
+ * interpreted ones.
+ */
 #define STACK_MAX_FRAMES	((size_t)(2 * PMUSAMPLE_MAX_DEPTH + 1) * MAX_INLINED + PMUSAMPLE_MAX_DEPTH + 2)
 
 /* Fill @sample's frames and walks. With @swap, its stack copy is in the other byte order. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The note of a format has a line for each field: its offset, size, whether it is signed, and its declaration. */
+/*
+ * The note of a format has a line for each field: its offset, size, whether it is signed, and its
+ * declaration.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,12 +31,14 @@ static unsigned int id_of(const struct trace_sample *sample)
 static void find_format(struct symbols *symbols, const void *about, FILE *out)
 {
 	const struct trace_sample *sample = about;
-	FILE *file = symbols->setup.same_boot ? tracepoint_open_format(sample->trigger->name, id_of(sample)) : NULL;
+	FILE *file = symbols->setup.same_boot ?
+			     tracepoint_open_format(sample->trigger->name, id_of(sample)) : NULL;
 	char line[2 * MAX_DECLARATION], declaration[MAX_DECLARATION], offset[8], size[8], is_signed[2];
 
 	while (file && fgets(line, sizeof(line), file))
-		if (sscanf(line, " field:%159[^;]; offset:%7[0-9]; size:%7[0-9]; signed:%1[01]", declaration, offset,
-			   size, is_signed) == 4 && !strstr(declaration, " common_"))
+		if (sscanf(line, " field:%159[^;]; offset:%7[0-9]; size:%7[0-9]; signed:%1[01]",
+			   declaration, offset, size, is_signed) == 4 &&
+		    !strstr(declaration, " common_"))
 			fprintf(out, "%s %s %s %s\n", offset, size, is_signed, declaration);
 	if (file)
 		fclose(file);
@@ -74,13 +79,15 @@ static void read_declaration(struct trace_field *field, char *declaration, bool 
 		field->is_array = true;
 	}
 	field->bits = 8 * field->width;
-	if (field->is_array && field->kind != FIELD_POINTER && strstr(declaration, "char") && !strstr(declaration, "unsigned"))
+	if (field->is_array && field->kind != FIELD_POINTER && strstr(declaration, "char") &&
+	    !strstr(declaration, "unsigned"))
 		field->kind = FIELD_TEXT;
 	if (field->is_array || field->width != sizeof(uint64_t) || field->kind == FIELD_POINTER)
 		return;
 	if (has_type(declaration, "int ") || has_type(declaration, "pid_t "))
 		field->kind = FIELD_SIGNED;
-	if (has_type(declaration, "int ") || has_type(declaration, "pid_t ") || has_type(declaration, "unsigned int "))
+	if (has_type(declaration, "int ") || has_type(declaration, "pid_t ") ||
+	    has_type(declaration, "unsigned int "))
 		field->bits = 32;
 }
 
@@ -116,7 +123,10 @@ bool trace_field_next(const struct trace_sample *sample, const char **cursor, st
 
 uint64_t trace_field_number(const struct trace_field *field, unsigned int index)
 {
-	uint64_t value = number_at(field->data + (size_t)index * field->width, field->width, field->swap) << (64 - field->bits);
+	uint64_t value =
+		number_at(field->data + (size_t)index * field->width, field->width, field->swap)
+		<< (64 - field->bits);
 
-	return field->kind == FIELD_SIGNED ? (uint64_t)((int64_t)value >> (64 - field->bits)) : value >> (64 - field->bits);
+	return field->kind == FIELD_SIGNED ? (uint64_t)((int64_t)value >> (64 - field->bits)) :
+					     value >> (64 - field->bits);
 }

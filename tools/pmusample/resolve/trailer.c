@@ -124,7 +124,8 @@ bool trailer_load(struct trailer_loader *loader, const struct pmusample_record *
 		       pool_copy(&loader->symbols->pool, rule, unwind_rule_size(rule)));
 		break;
 	case TRAILER_NOTE:
-		note_add(loader->symbols, (const char *)(record + 1), second_string((const char *)(record + 1)));
+		note_add(loader->symbols, (const char *)(record + 1),
+			 second_string((const char *)(record + 1)));
 		break;
 	case TRAILER_CGROUP:
 		cgroup_add(loader->symbols, cgroup->id, (const char *)(cgroup + 1));

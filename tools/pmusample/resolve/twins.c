@@ -20,13 +20,15 @@ static const char *twin_string(struct twins *twins, const char *string)
 
 static const void **memo_of(struct twins *twins, const void *original)
 {
-	return table_obtain(&twins->of_originals, &twins->file_pool, &original, sizeof(original), sizeof(void *));
+	return table_obtain(&twins->of_originals, &twins->file_pool, &original, sizeof(original),
+			    sizeof(void *));
 }
 
 static const struct trace_file *twin_file(struct twins *twins, const struct trace_file *file)
 {
 	const char *path = twin_string(twins, file->path);
-	struct trace_file *twin = OBTAIN(twins, files, ADDRESS(path), ADDRESS(twin_string(twins, file->build_id)));
+	struct trace_file *twin = OBTAIN(twins, files, ADDRESS(path),
+					 ADDRESS(twin_string(twins, file->build_id)));
 
 	if (!twin->path) {
 		*twin = (struct trace_file){ twins->files.count - 1, path, file->known, file->kernel };
@@ -39,7 +41,8 @@ static const struct trace_file *twin_file(struct twins *twins, const struct trac
 }
 
 /* The kernel's functions are elsewhere after each boot. */
-static const struct trace_function *twin_function(struct twins *twins, const struct trace_function *function)
+static const struct trace_function *twin_function(struct twins *twins,
+						  const struct trace_function *function)
 {
 	const struct trace_file *file = twin_file(twins, function->file);
 	const char *name = twin_string(twins, function->name), *label = twin_string(twins, function->label);
@@ -63,17 +66,19 @@ const struct trace_frame *twin_frame(struct twins *twins, const struct trace_fra
 	copy.source = twin_string(twins, frame->source);
 	copy.inlined_into = frame->inlined_into ? twin_frame(twins, frame->inlined_into) : NULL;
 	copy.id = twins->frames.count;
-	twin = OBTAIN(twins, frames, copy.function->id, copy.file_offset, copy.offset, ADDRESS(copy.source), copy.line,
-		      ADDRESS(copy.inlined_into));
+	twin = OBTAIN(twins, frames, copy.function->id, copy.file_offset, copy.offset,
+		      ADDRESS(copy.source), copy.line, ADDRESS(copy.inlined_into));
 	if (!twin->function)
 		*twin = copy;
 	return *memo = twin;
 }
 
-static const struct trace_process *twin_process(struct twins *twins, const struct process *process, uint64_t boot)
+static const struct trace_process *twin_process(struct twins *twins, const struct process *process,
+						uint64_t boot)
 {
 	uint32_t id = twins->processes.count;
-	struct trace_process *twin = OBTAIN(twins, processes, boot, process->public.pid, process->start_time);
+	struct trace_process *twin = OBTAIN(twins, processes, boot, process->public.pid,
+					    process->start_time);
 
 	if (twins->processes.count > id)
 		*twin = (struct trace_process){ id, process->public.pid, process->public.ns_pid };
@@ -98,7 +103,10 @@ static const struct trace_thread *twin_thread(struct twins *twins, const struct 
 	return *memo = twin;
 }
 
-/* A cgroup's id changes with each boot, and each time that it is made again. So its path's copy stands for it. */
+/*
+ * A cgroup's id changes with each boot, and each time that it is made again. So its path's copy
+ * stands for it.
+ */
 static void replace_cgroup(struct twins *twins, struct trace_sample *sample, const char *cgroup)
 {
 	const char *path = twin_string(twins, cgroup), **twin = OBTAIN(twins, cgroups, ADDRESS(path));
@@ -139,8 +147,9 @@ void twins_begin_file(struct twins *twins, const struct pmusample_header_record 
 
 void twins_free(struct twins *twins)
 {
-	struct table *const tables[] = { &twins->strings, &twins->files, &twins->functions, &twins->frames,
-					 &twins->processes, &twins->threads, &twins->cgroups, &twins->of_originals };
+	struct table *const tables[] = { &twins->strings, &twins->files,       &twins->functions,
+					 &twins->frames,  &twins->processes,   &twins->threads,
+					 &twins->cgroups, &twins->of_originals };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		table_free(tables[i]);

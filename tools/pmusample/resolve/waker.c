@@ -39,7 +39,8 @@ static void cut_at_entry(struct trace_sample *sample)
 void wakers_keep(struct wakers *wakers, const struct trace_sample *waking)
 {
 	const uint32_t key[] = { waking->record.period, waking->record.trigger };
-	struct waking *kept = table_obtain(&wakers->by_woken, &wakers->pool, key, sizeof(key), sizeof(*kept));
+	struct waking *kept = table_obtain(&wakers->by_woken, &wakers->pool, key, sizeof(key),
+					   sizeof(*kept));
 	struct trace_sample *copy = &kept->sample;
 
 	if (!copy->frames) {

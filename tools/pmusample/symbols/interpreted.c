@@ -18,8 +18,8 @@ static const struct trace_function *function_of(struct symbols *symbols, const s
 					       sizeof(*file));
 	const uint64_t key[] = { (uintptr_t)path, first_line,
 				 name ? (uintptr_t)symbols_string(symbols, name, MAX_NAME) : 0 };
-	struct trace_function *function = table_obtain(&symbols->functions, &symbols->pool, key, sizeof(key),
-						       sizeof(*function));
+	struct trace_function *function = table_obtain(&symbols->functions, &symbols->pool, key,
+						       sizeof(key), sizeof(*function));
 
 	if (!file->path)
 		symbols_init_file(symbols, file, path, false);
@@ -27,8 +27,9 @@ static const struct trace_function *function_of(struct symbols *symbols, const s
 		file->why_unnamed = "the module no longer had the names of those interpreted functions";
 	if (!function->file)
 		*function = (struct trace_function){ symbols->function_count++,
-						     name ? symbols_string(symbols, name, MAX_NAME) : NULL, file,
-						     .language = language };
+						     name ? symbols_string(symbols, name, MAX_NAME) :
+							    NULL,
+						     file, .language = language };
 	return function;
 }
 
@@ -40,9 +41,10 @@ static const struct trace_frame *frame_of(struct symbols *symbols, const struct 
 						 sizeof(*frame));
 
 	if (!frame->function)
-		*frame = (struct trace_frame){ symbols->frame_count++, function,
-					       .source = function->file->known ? function->file->path : NULL,
-					       .line = line };
+		*frame = (struct trace_frame){
+			symbols->frame_count++, function,
+			.source = function->file->known ? function->file->path : NULL, .line = line
+		};
 	return frame;
 }
 

@@ -37,14 +37,14 @@ struct job_setup {
 };
 
 enum job_kind {
-	JOB_TAKE,	/* copy what names need of an ELF file into the spool; perhaps FACT_INTERPRETER */
-	JOB_LOAD,	/* FACT_FILE, each FACT_SYMBOL, and perhaps FACT_WANTED */
-	JOB_BOUNDS,	/* a FACT_FUNCTION for each entry of the unwind table */
-	JOB_LINES,	/* a FACT_LINE for each function at the position, the outermost first */
-	JOB_RULE,	/* the FACT_RULE at the position, if there is one */
-	JOB_OVERLOADED,	/* FACT_YES if the symbol that starts at the position is overloaded */
-	JOB_TABLE,	/* FACT_TABLE; then FACT_INTERPRETER, or FACT_WARNING for one that is not understood */
-	JOB_JIT,	/* FACT_FILE and each FACT_CODE; nothing if @jit.size is still its size */
+	JOB_TAKE, /* copy what names need of an ELF file into the spool; perhaps FACT_INTERPRETER */
+	JOB_LOAD, /* FACT_FILE, each FACT_SYMBOL, and perhaps FACT_WANTED */
+	JOB_BOUNDS, /* a FACT_FUNCTION for each entry of the unwind table */
+	JOB_LINES, /* a FACT_LINE for each function at the position, the outermost first */
+	JOB_RULE, /* the FACT_RULE at the position, if there is one */
+	JOB_OVERLOADED, /* FACT_YES if the symbol that starts at the position is overloaded */
+	JOB_TABLE, /* FACT_TABLE; then FACT_INTERPRETER, or FACT_WARNING for one that is not understood */
+	JOB_JIT, /* FACT_FILE and each FACT_CODE; nothing if @jit.size is still its size */
 };
 
 /* The parts of a program that can be separate files. */

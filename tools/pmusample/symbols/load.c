@@ -40,7 +40,9 @@ static void describe(struct symbols *symbols, const struct image *image, struct 
 		    (*is_hung(symbols, image) ||
 		     spool_is_hung(symbols->setup.options.spool, image->identity.device));
 	job->has_bias = image->stored_bounds.count;
-	job->bias = job->has_bias ? image->stored_bounds.items->value - image->stored_bounds.items->start : 0;
+	job->bias = job->has_bias ?
+			    image->stored_bounds.items->value - image->stored_bounds.items->start :
+			    0;
 	job->jit = image->jit.facts;
 	for (size_t role = 0; role < ROLES; role++)
 		snprintf(job->fetched[role], PATH_MAX, "%s", image->fetched[role] ?: "");
@@ -143,7 +145,8 @@ static int load_elf(struct symbols *symbols, struct image *image)
 	image->readable = true;
 	for_each_fact(fact, &image->names) {
 		if (fact->kind == FACT_SYMBOL)
-			ranges_add(&image->symbols, &(struct range){ fact->start, fact->end, fact_text(fact) });
+			ranges_add(&image->symbols,
+				   &(struct range){ fact->start, fact->end, fact_text(fact) });
 		if (fact->kind == FACT_FILE)
 			image->flags = fact->number & TRAILER_FILE_STRIPPED;
 		if (fact->kind == FACT_FILE && fact_build_id(fact, &id))
@@ -157,9 +160,11 @@ static int load_elf(struct symbols *symbols, struct image *image)
 #define to_shelf(...)	((void)0)
 #else
 /* Empty if the image is to have no shelf. */
-static struct spool_name shelf_name(const struct symbols *symbols, const struct image *image, const char *suffix)
+static struct spool_name shelf_name(const struct symbols *symbols, const struct image *image,
+				    const char *suffix)
 {
-	if (!symbols->setup.options.in_series || !symbols->setup.options.spool || image->identity.kind == TRAILER_JIT)
+	if (!symbols->setup.options.in_series || !symbols->setup.options.spool ||
+	    image->identity.kind == TRAILER_JIT)
 		return (struct spool_name){};
 	return image == symbols->kernel ? shelf_kernel_name() :
 					  spool_file_name(&image->identity, &(struct build_id){}, suffix);
@@ -167,13 +172,15 @@ static struct spool_name shelf_name(const struct symbols *symbols, const struct 
 
 static bool from_shelf(struct symbols *symbols, struct image *image, struct ranges *ranges)
 {
-	struct spool_name name = shelf_name(symbols, image, ranges == &image->bounds ? ".bounds" : ".symbols");
+	struct spool_name name = shelf_name(symbols, image,
+					    ranges == &image->bounds ? ".bounds" : ".symbols");
 	struct shelf_label label;
 
 	memcpy(symbols->missing_shelf, name.text, sizeof(name.text));
 	if (!name.text[0] || !shelf_get(symbols->setup.options.spool, name.text, ranges, &label))
 		return false;
-	if (image->build_id.size && memcmp(&image->build_id, &label.build_id, sizeof(label.build_id)) != 0) {
+	if (image->build_id.size &&
+	    memcmp(&image->build_id, &label.build_id, sizeof(label.build_id)) != 0) {
 		ranges_free(ranges);
 		return false;
 	}
@@ -219,7 +226,8 @@ void image_load_bounds(struct symbols *symbols, struct image *image)
 	answer = image_ask(symbols, image, JOB_BOUNDS, 0);
 	for_each_fact(fact, &answer)
 		if (fact->kind == FACT_FUNCTION)
-			ranges_add(&image->bounds, &(struct range){ fact->start, fact->end, .value = fact->number });
+			ranges_add(&image->bounds,
+				   &(struct range){ fact->start, fact->end, .value = fact->number });
 	free(answer.data);
 	if (image->readable)
 		to_shelf(symbols, image, &image->bounds);
@@ -250,7 +258,8 @@ static int load_code(struct symbols *symbols, struct image *image)
 	image->jit.read_at = monotonic_now();
 	if (symbols->live || !symbols->caught_up) {
 		catch_up(symbols);
-		symbols->job.stalled_at = spool_stalled_at(symbols->setup.options.spool, image->jit.read_at);
+		symbols->job.stalled_at = spool_stalled_at(symbols->setup.options.spool,
+							   image->jit.read_at);
 	}
 	symbols->caught_up = true;
 	err = ask(symbols, image, JOB_JIT, 0, &answer);
@@ -283,7 +292,8 @@ void image_load(struct symbols *symbols, struct image *image)
 	if (image->loaded)
 		return;
 	image->loaded = true;
-	err = image->identity.kind == TRAILER_JIT ? load_code(symbols, image) : load_symbols(symbols, image);
+	err = image->identity.kind == TRAILER_JIT ? load_code(symbols, image) :
+						    load_symbols(symbols, image);
 	if (err && !image->stored)
 		image->problem = symbols_string(symbols, error_text(), MAX_NAME);
 	else if (!image->symbols.count && !image->code.count && (err || image != symbols->kernel))

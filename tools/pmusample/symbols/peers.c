@@ -77,8 +77,9 @@ static void read_connections(struct symbols *symbols, const char *path)
 		struct holder *holders;
 
 		/* NOLINTNEXTLINE(cert-err34-c) */
-		if (sscanf(line, "%*s %32[0-9A-F]:%x %32[0-9A-F]:%x %*s %*s %*s %*s %*s %*s %llu", local, &port,
-			   remote, &peer_port, &inode) != 5 || strlen(local) < 8 || strlen(remote) < 8)
+		if (sscanf(line, "%*s %32[0-9A-F]:%x %32[0-9A-F]:%x %*s %*s %*s %*s %*s %*s %llu",
+			   local, &port, remote, &peer_port, &inode) != 5 ||
+		    strlen(local) < 8 || strlen(remote) < 8)
 			continue;
 		snprintf(key, sizeof(key), "socket:[%llu]", inode);
 		holders = *holders_of(symbols, key);
@@ -101,10 +102,12 @@ static void read_locks(struct symbols *symbols)
 
 	while (file && fgets(line, sizeof(line), file)) {
 		/* NOLINTNEXTLINE(cert-err34-c) */
-		if (sscanf(line, "%*s %*s %*s %*s %d %x:%x:%llu", &pid, &major_number, &minor_number, &inode) != 4 ||
+		if (sscanf(line, "%*s %*s %*s %*s %d %x:%x:%llu", &pid, &major_number,
+			   &minor_number, &inode) != 4 ||
 		    pid <= 0)
 			continue;
-		snprintf(key, sizeof(key), "lock %llu %llu", (__u64)makedev(major_number, minor_number), inode);
+		snprintf(key, sizeof(key), "lock %llu %llu",
+			 (__u64)makedev(major_number, minor_number), inode);
 		add_holder(symbols, key, pid);
 	}
 	if (file)
@@ -150,7 +153,8 @@ static uint32_t last_word(const struct pmusample_syscall_section *call, const __
 	return word;
 }
 
-const char *peers_of(struct symbols *symbols, const struct pmusample_syscall_section *call, enum peer_role role)
+const char *peers_of(struct symbols *symbols, const struct pmusample_syscall_section *call,
+		     enum peer_role role)
 {
 	char key[KEY_SIZE];
 
@@ -161,8 +165,8 @@ const char *peers_of(struct symbols *symbols, const struct pmusample_syscall_sec
 	else if (call->peer_inode)
 		snprintf(key, sizeof(key), "socket:[%llu]", call->peer_inode);
 	else if (call->peer_port && call->socket_type == SOCK_STREAM)
-		snprintf(key, sizeof(key), "tcp %08X:%u %08X:%u", last_word(call, call->peer_address), call->peer_port,
-			 last_word(call, call->address), call->port);
+		snprintf(key, sizeof(key), "tcp %08X:%u %08X:%u", last_word(call, call->peer_address),
+			 call->peer_port, last_word(call, call->address), call->port);
 	else
 		return NULL;
 	return note_get(symbols, find_holders, key, "holders %s", key);

@@ -14,7 +14,10 @@ struct range {
 	uint64_t value;		/* of two that start together, the greater is found */
 };
 
-/* Start it as all zero. If the items are in a @map, their strings are offsets in it, and @found is a usable copy. */
+/*
+ * Start it as all zero. If the items are in a @map, their strings are offsets in it, and @found is
+ * a usable copy.
+ */
 struct ranges {
 	struct range *items;
 	size_t count;

@@ -305,7 +305,8 @@ static void name_by_symbol(struct symbols *symbols, struct location *location,
 		function->name = readable_name(symbols, symbol->name, true);
 	if (news)
 		trailer_put_symbol(&symbols->trailer, image->number, symbol->start, symbol->end,
-				   symbol->name, symbol->module, overloaded ? TRAILER_SYMBOL_OVERLOADED : 0);
+				   symbol->name, symbol->module,
+				   overloaded ? TRAILER_SYMBOL_OVERLOADED : 0);
 	set_function(location, function, symbol->start);
 }
 

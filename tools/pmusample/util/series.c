@@ -35,7 +35,8 @@ glob_t series_list(const char *base, bool is_folder, enum series_files which)
 
 	for (; *base; base++)
 		fprintf(out, strchr("*?[]{}\\", *base) ? "\\%c" : "%c", *base);
-	fprintf(out, "%s" STAMP "%s", is_folder ? "/*" : "", which == SERIES_ALL ? "{," SERIES_PART "}" : "");
+	fprintf(out, "%s" STAMP "%s", is_folder ? "/*" : "",
+		which == SERIES_ALL ? "{," SERIES_PART "}" : "");
 	fclose(out);
 	glob(pattern, GLOB_BRACE, NULL, &found);
 	free(pattern);

@@ -65,7 +65,8 @@ static char *chosen_events(const struct view *view)
 
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)
 		if (view->selection.triggers >> id & 1)
-			g_string_append_printf(text, "%s%s", text->len ? " and " : "", config->triggers[id].name);
+			g_string_append_printf(text, "%s%s", text->len ? " and " : "",
+					       config->triggers[id].name);
 	return g_string_free(text, FALSE);
 }
 
@@ -74,8 +75,9 @@ static bool pair_triggers(struct comparison *result, uint32_t old, uint32_t new)
 {
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++) {
 		for (unsigned int other = 1; new >> id & 1 && other <= PMUSAMPLE_MAX_TRIGGERS; other++) {
-			if (old >> other & 1 && !strcasecmp(profile_trigger(result->profiles[OLD], other)->name,
-							    profile_trigger(result->profiles[NEW], id)->name)) {
+			if (old >> other & 1 &&
+			    !strcasecmp(profile_trigger(result->profiles[OLD], other)->name,
+					profile_trigger(result->profiles[NEW], id)->name)) {
 				result->partners[id] = other;
 				old &= ~(1U << other);
 				new &= ~(1U << id);
@@ -95,7 +97,8 @@ void compare_read(struct compare *compare, struct view *view, const struct colum
 		g_autofree char *old = chosen_events(&compare->base), *new = chosen_events(view);
 
 		cmd_fail("the traces are of different events, so they cannot be compared: the old has %s, and the new %s%s",
-			 old, new, strstr(old, " and ") || strstr(new, " and ") ? " (choose with -e)" : "");
+			 old, new,
+			 strstr(old, " and ") || strstr(new, " and ") ? " (choose with -e)" : "");
 	}
 	if (compare->per_second && (view->selection.from.wanted || view->selection.to.wanted))
 		cmd_usage_error("--per-second goes with times, and not with marks");

@@ -6,7 +6,10 @@
 #include "analysis/cmd/view.h"
 #include "analysis/profile/change.h"
 
-/* Start it as COMPARE_INIT. @base needs only its input's names; the rest comes from the new trace's view. */
+/*
+ * Start it as COMPARE_INIT. @base needs only its input's names; the rest comes from the new trace's
+ * view.
+ */
 struct compare {
 	struct view base;
 	bool has_own_time, per_second;

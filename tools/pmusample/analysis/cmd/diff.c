@@ -18,14 +18,17 @@ static void drop_ids(struct column_list *list)
 
 	for (unsigned int i = 0; i < list->count; i++) {
 		if (list->ids[i] == COLUMN_TRIGGER || list->ids[i] == COLUMN_TAG)
-			cmd_usage_error("diff has a table for each trigger, so --sort takes neither trigger nor tag");
-		if (list->ids[i] != COLUMN_PID && list->ids[i] != COLUMN_NS_PID && list->ids[i] != COLUMN_TID)
+			cmd_usage_error(
+				"diff has a table for each trigger, so --sort takes neither trigger nor tag");
+		if (list->ids[i] != COLUMN_PID && list->ids[i] != COLUMN_NS_PID &&
+		    list->ids[i] != COLUMN_TID)
 			list->ids[kept++] = list->ids[i];
 	}
 	list->count = kept;
 }
 
-static void print_text(const struct comparison *comparison, const GPtrArray *tables, const struct report_style *style)
+static void print_text(const struct comparison *comparison, const GPtrArray *tables,
+		       const struct report_style *style)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -50,7 +53,8 @@ static int diff_run(int argc, char **argv)
 		if (!compare_option(&compare, key) && !table_option(&table, key))
 			view_option(&view, key);
 	if (argc - optind > 2)
-		cmd_usage_error("give two traces: for several files as one, their folder, their series' name or a quoted pattern");
+		cmd_usage_error(
+			"give two traces: for several files as one, their folder, their series' name or a quoted pattern");
 	if (argc - optind < 2 - compare.has_own_time)
 		cmd_usage_error("give the old trace and the new; or one, with --base-time");
 	input_add(&compare.base.input, argv[optind]);

@@ -76,7 +76,8 @@ static const struct format *format_by_path(const char *path)
 			if (!strcasecmp(dot + 1, formats[i].name) ||
 			    !strcasecmp(dot + 1, formats[i].suffix))
 				return &formats[i];
-	cmd_usage_error("choose a format with -f: perf, folded, pprof, svg or firefox; or name a file, as in -o flame.svg");
+	cmd_usage_error(
+		"choose a format with -f: perf, folded, pprof, svg or firefox; or name a file, as in -o flame.svg");
 }
 
 static void add_labels(struct column_list *labels, char *list)
@@ -132,7 +133,8 @@ static void check_options(const struct job *job)
 	if (has_base(job) && job->format->write != export_svg)
 		cmd_usage_error("--base is for a flame graph: give -f svg, or see 'pmusample diff'");
 	if (has_base(job) && job->export.weight == EXPORT_SAMPLES)
-		cmd_usage_error("--base compares weights, since the two traces' rates may differ: give it without --weight");
+		cmd_usage_error(
+			"--base compares weights, since the two traces' rates may differ: give it without --weight");
 	if (!has_base(job) && (job->compare.has_own_time || job->compare.per_second))
 		cmd_usage_error("--base-time and --per-second need --base");
 	if (job->labels.count && job->format->write != export_pprof)
@@ -157,7 +159,8 @@ static bool check_input(const struct input *input, const char *output)
 	bool public = true, exists = !stat(output, &earlier) && S_ISREG(earlier.st_mode);
 
 	for (size_t i = 0; i < input->file_count; i++) {
-		if (input->file_count > 1 ? stat(input->files[i], &trace) : fstat(trace_reader_fd(input->reader), &trace))
+		if (input->file_count > 1 ? stat(input->files[i], &trace) :
+					    fstat(trace_reader_fd(input->reader), &trace))
 			return false;
 		if (exists && trace.st_dev == earlier.st_dev && trace.st_ino == earlier.st_ino)
 			cmd_fail("%s is the trace itself: give -o another name", output);
@@ -245,8 +248,9 @@ static void note_unit(const struct export *export)
 
 static uint64_t fold_samples(struct job *job)
 {
-	struct profile *profile = profile_new(job->view.input.reader, job->labels.count ? &job->labels : &job->format->columns,
-					      true);
+	struct profile *profile =
+		profile_new(job->view.input.reader,
+			    job->labels.count ? &job->labels : &job->format->columns, true);
 	struct trace_event event;
 	uint64_t samples;
 	bool chosen;
@@ -275,7 +279,8 @@ static uint64_t compare_samples(struct job *job)
 	job->export.profile = result->profiles[NEW];
 	job->export.trigger = id;
 	export_svg(&job->export);
-	return result->profiles[NEW]->totals[id].samples + result->profiles[OLD]->totals[result->partners[id]].samples;
+	return result->profiles[NEW]->totals[id].samples +
+	       result->profiles[OLD]->totals[result->partners[id]].samples;
 }
 
 static uint64_t keep_samples(struct job *job)
@@ -293,7 +298,9 @@ static uint64_t keep_samples(struct job *job)
 
 static int export_run(int argc, char **argv)
 {
-	struct job job = { .view = VIEW_INIT, .compare = COMPARE_INIT, .export.min_percent = SVG_MIN_PERCENT };
+	struct job job = { .view = VIEW_INIT,
+			   .compare = COMPARE_INIT,
+			   .export.min_percent = SVG_MIN_PERCENT };
 	bool terminal;
 	int status;
 

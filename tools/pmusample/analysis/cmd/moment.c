@@ -33,10 +33,12 @@ static bool parse_clock(const char *text, struct moment *moment)
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(part); i++)
 		part[i] = g_match_info_fetch(match, (int)i) ?: g_strdup("");
-	time_of_day = g_strdup_printf("%02d:%s%s%s", (int)g_ascii_strtoll(part[2], NULL, 10), *part[3] ? part[3] : "00",
-				      *part[4] ? part[4] : ":00", g_ascii_isalpha(*part[5]) ? "Z" : part[5]);
+	time_of_day = g_strdup_printf("%02d:%s%s%s", (int)g_ascii_strtoll(part[2], NULL, 10),
+				      *part[3] ? part[3] : "00", *part[4] ? part[4] : ":00",
+				      g_ascii_isalpha(*part[5]) ? "Z" : part[5]);
 	*moment = (struct moment){ true, .time_of_day = *part[1] ? NULL : g_intern_string(time_of_day) };
-	valid = (*part[1] || *part[2]) && to_realtime(*part[1] ? part[1] : "2000-01-01", time_of_day, &moment->realtime);
+	valid = (*part[1] || *part[2]) &&
+		to_realtime(*part[1] ? part[1] : "2000-01-01", time_of_day, &moment->realtime);
 	for (size_t i = 0; i < G_N_ELEMENTS(part); i++)
 		g_free(part[i]);
 	return valid;
@@ -51,7 +53,9 @@ static void parse_moment(char *text, struct moment *moment, int64_t *time)
 		return;
 	if (strchr(text, ':') || g_regex_match_simple("^\\d{4}-", text, G_REGEX_RAW, 0)) {
 		if (!parse_clock(text, moment))
-			cmd_bad_argument("'%s' is not a clock time like 14:05, 14:05:30 or 2026-01-31T14:05Z", text);
+			cmd_bad_argument(
+				"'%s' is not a clock time like 14:05, 14:05:30 or 2026-01-31T14:05Z",
+				text);
 	} else if (parse_duration(text, NSEC_PER_SEC, &ns)) {
 		cmd_bad_argument("%s", error_text());
 	} else {
@@ -64,7 +68,8 @@ void moments_parse(struct moment range[2], struct selection *selection, char *te
 	char *end = strchr(text, ',');
 
 	if (!end)
-		cmd_bad_argument("give two times with a comma between, like 1.5,3 or 200ms, or ,2 or 14:05,14:10");
+		cmd_bad_argument(
+			"give two times with a comma between, like 1.5,3 or 200ms, or ,2 or 14:05,14:10");
 	*end++ = '\0';
 	parse_moment(text, &range[0], &selection->start);
 	parse_moment(end, &range[1], &selection->end);
@@ -93,7 +98,8 @@ static int64_t real(const struct trace_span *span, int64_t time)
 	return (int64_t)((uint64_t)span->origin + time);
 }
 
-static int64_t end_of(const struct moment *end, const struct selection *selection, const struct trace_span *span)
+static int64_t end_of(const struct moment *end, const struct selection *selection,
+		      const struct trace_span *span)
 {
 	int64_t last;
 
@@ -102,18 +108,24 @@ static int64_t end_of(const struct moment *end, const struct selection *selectio
 	if (selection->start != INT64_MIN)
 		return occurrence(end->time_of_day, real(span, selection->start), true);
 	last = occurrence(end->time_of_day, real(span, span->end), false);
-	return last > real(span, span->begin) ? last : occurrence(end->time_of_day, real(span, span->end), true);
+	return last > real(span, span->begin) ?
+		       last : occurrence(end->time_of_day, real(span, span->end), true);
 }
 
-void moments_settle(const struct moment range[2], struct selection *selection, const struct trace_span *span)
+void moments_settle(const struct moment range[2], struct selection *selection,
+		    const struct trace_span *span)
 {
 	if (!range[0].is_clock && !range[1].is_clock)
 		return;
 	if (!span->files)
 		cmd_fail("a clock time needs a file, and this input is live");
 	if (range[0].is_clock)
-		selection->start = (int64_t)((uint64_t)(range[0].time_of_day ?
-			occurrence(range[0].time_of_day, real(span, span->end), false) : range[0].realtime) - span->origin);
+		selection->start =
+			(int64_t)((uint64_t)(range[0].time_of_day ?
+						     occurrence(range[0].time_of_day,
+								real(span, span->end), false) :
+						     range[0].realtime) -
+				  span->origin);
 	if (range[1].is_clock)
 		selection->end = (int64_t)((uint64_t)end_of(&range[1], selection, span) - span->origin);
 	if (selection->start >= selection->end)

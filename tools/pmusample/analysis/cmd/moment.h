@@ -15,6 +15,7 @@ struct moment {
 /* The current option's argument. What is no clock time goes straight to @selection. */
 void moments_parse(struct moment range[2], struct selection *selection, char *text);
 /* Put the clock times in @selection. It exits if they are outside the trace. */
-void moments_settle(const struct moment range[2], struct selection *selection, const struct trace_span *span);
+void moments_settle(const struct moment range[2], struct selection *selection,
+		    const struct trace_span *span);
 
 #endif

@@ -74,14 +74,17 @@ static void check_options(const struct report *report)
 	const struct column_list *list = &report->table.columns;
 
 	if (wants_trees(report) && (list->count || report->branches || report->table.json))
-		cmd_usage_error("--tree, --callers and --callees go with none of --sort, --branches and --json");
+		cmd_usage_error(
+			"--tree, --callers and --callees go with none of --sort, --branches and --json");
 	if (report->over_time && (wants_trees(report) || report->branches || report->table.json))
 		cmd_usage_error("--timeline goes with no tree, and with neither --branches nor --json");
 	if ((report->branches || report->over_time) && column_list_has_frames(list))
 		cmd_usage_error("with %s, --sort takes only keys of samples, like process or cpu",
 				report->branches ? "--branches" : "--timeline");
-	if (report->over_time && (column_list_find(list, COLUMN_TRIGGER) >= 0 || column_list_find(list, COLUMN_TAG) >= 0))
-		cmd_usage_error("each trigger has its own timeline, so --sort takes neither trigger nor tag");
+	if (report->over_time &&
+	    (column_list_find(list, COLUMN_TRIGGER) >= 0 || column_list_find(list, COLUMN_TAG) >= 0))
+		cmd_usage_error(
+			"each trigger has its own timeline, so --sort takes neither trigger nor tag");
 }
 
 static void apply_defaults(struct report *report)
@@ -90,8 +93,8 @@ static void apply_defaults(struct report *report)
 
 	for (enum column_id id = COLUMN_FROM; report->branches && id <= COLUMN_FROM_FILE; id++)
 		column_list_add(&table->columns, id);
-	report->by_default = !table->columns.count && !wants_trees(report) && !table->json && !table->order &&
-			     !report->over_time;
+	report->by_default = !table->columns.count && !wants_trees(report) && !table->json &&
+			     !table->order && !report->over_time;
 	if (report->over_time && !table->columns.count)
 		table->columns = (struct column_list){ 2, { COLUMN_TID, COLUMN_COMM } };
 	table_settle(table, "function", &report->view.input.options);
@@ -113,8 +116,9 @@ static struct timeline *begin_timeline(const struct view *view)
 
 	if (!span.files)
 		cmd_fail("--timeline needs a file, and this input is live");
-	return timeline_new(MAX(span.begin, view->selection.start), MIN(span.end, view->selection.end - 1) + 1,
-			    timeline_offset(&span), terminal_width());
+	return timeline_new(MAX(span.begin, view->selection.start),
+			    MIN(span.end, view->selection.end - 1) + 1, timeline_offset(&span),
+			    terminal_width());
 }
 
 /* The label of the function that @typed means. Without parameters, that is the hottest overload. */
@@ -183,7 +187,8 @@ static void print_text(const struct report *report, const struct profile *profil
 			append_tree(text, "Callees:", calltree_of_callees(profile, triggers, callees),
 				    ranking, style);
 		if (report->timeline)
-			report_timeline(g_string_append_c(text, '\n'), report->timeline, ranking, style, terminal_width());
+			report_timeline(g_string_append_c(text, '\n'), report->timeline, ranking,
+					style, terminal_width());
 		else if (!wants_trees(report))
 			report_rows(g_string_append_c(text, '\n'), ranking, style);
 	}

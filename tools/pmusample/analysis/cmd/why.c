@@ -163,8 +163,9 @@ static int why_run(int argc, char **argv)
 		cmd_failure_status = EXIT_FAILURE;
 	}
 	view_open(&why.view, argc, argv);
-	explain(&why, &(struct origin){ choice->ids, choice->id_count, live && !in_first_pid_namespace(), !chosen,
-					choice->cgroup[0] ? choice->cgroup : NULL });
+	explain(&why,
+		&(struct origin){ choice->ids, choice->id_count, live && !in_first_pid_namespace(),
+				  !chosen, choice->cgroup[0] ? choice->cgroup : NULL });
 	status = view_close(&why.view);
 	return live ? cmd_watch_finish(&why.capture.watch, status) : status;
 }

@@ -10,12 +10,14 @@
 #define CLOCK_IN_FULL "%F %T%z"
 
 /* A time on CLOCK_REALTIME, in the local zone. @format is strftime()'s. */
-static inline __attribute__((format(strftime, 2, 0))) struct quantity format_clock(int64_t realtime, const char *format)
+static inline __attribute__((format(strftime, 2, 0))) struct quantity format_clock(int64_t realtime,
+										   const char *format)
 {
 	struct quantity result = {};
 	struct tm local;
 
-	strftime(result.text, sizeof(result.text), format, localtime_r(&(time_t){ realtime / (int64_t)NSEC_PER_SEC }, &local));
+	strftime(result.text, sizeof(result.text), format,
+		 localtime_r(&(time_t){ realtime / (int64_t)NSEC_PER_SEC }, &local));
 	return result;
 }
 

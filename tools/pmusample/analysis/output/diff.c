@@ -36,10 +36,14 @@ void diff_head(GString *text, const struct comparison *comparison)
 	for (enum side side = OLD; side < SIDES; side++)
 		report_head(text, comparison->profiles[side], side == OLD ? "Old:" : "New:");
 	if (comparison->scale != 1)
-		g_string_append_printf(text, "Scaled:    the old weights are multiplied by %.4g, to the new duration\n",
-				       comparison->scale);
+		g_string_append_printf(
+			text,
+			"Scaled:    the old weights are multiplied by %.4g, to the new duration\n",
+			comparison->scale);
 	else if (fabs(new - old) > UNEQUAL * MAX(old, new))
-		g_string_append(text, "Durations: they differ; for a steady load, and not a fixed job, add --per-second\n");
+		g_string_append(
+			text,
+			"Durations: they differ; for a steady load, and not a fixed job, add --per-second\n");
 }
 
 static bool is_noise(const struct change *change)
@@ -50,17 +54,20 @@ static bool is_noise(const struct change *change)
 void diff_title(GString *text, const struct changes *changes)
 {
 	const struct change *all = &changes->all;
-	g_autofree char *name = text_escape(changes->trigger->name), *growth = diff_growth(all->self[OLD], all->self[NEW]);
+	g_autofree char *name = text_escape(changes->trigger->name),
+			*growth = diff_growth(all->self[OLD], all->self[NEW]);
 	g_autofree char *old = diff_amount(changes->trigger, all->self[OLD]);
 	g_autofree char *new = diff_amount(changes->trigger, all->self[NEW]);
 
-	g_string_append_printf(text, "Event:     %s: from %s to %s (%s%s), by %s and %s samples\n", name, old, new, growth,
-			       is_noise(all) ? ", within noise" : "", format_count(all->samples[OLD]).text,
+	g_string_append_printf(text, "Event:     %s: from %s to %s (%s%s), by %s and %s samples\n",
+			       name, old, new, growth, is_noise(all) ? ", within noise" : "",
+			       format_count(all->samples[OLD]).text,
 			       format_count(all->samples[NEW]).text);
 }
 
 /* Rows that have no weight on either side are left out. @rest gets the number of the others that are. */
-static GPtrArray *shown_rows(const struct changes *changes, const struct report_style *style, unsigned int *rest)
+static GPtrArray *shown_rows(const struct changes *changes, const struct report_style *style,
+			     unsigned int *rest)
 {
 	GPtrArray *rows = g_ptr_array_new();
 
@@ -79,8 +86,11 @@ static GPtrArray *shown_rows(const struct changes *changes, const struct report_
 
 static void add_figures(GPtrArray *grid, const struct changes *changes, const GPtrArray *rows)
 {
-	GPtrArray *texts[] = { grid_column("Change"), grid_column(""), grid_column(changes->by_total ? "Old total" : "Old"),
-			       grid_column(changes->by_total ? "New total" : "New"), grid_column("Old share"),
+	GPtrArray *texts[] = { grid_column("Change"),
+			       grid_column(""),
+			       grid_column(changes->by_total ? "Old total" : "Old"),
+			       grid_column(changes->by_total ? "New total" : "New"),
+			       grid_column("Old share"),
 			       grid_column("New share") };
 
 	for (unsigned int i = 0; i < rows->len; i++) {
@@ -88,11 +98,17 @@ static void add_figures(GPtrArray *grid, const struct changes *changes, const GP
 		g_autofree char *size = diff_amount(changes->trigger, fabs(change_size(row)));
 
 		g_ptr_array_add(texts[0], g_strconcat(is_noise(row) ? "~ " : "",
-						      change_size(row) < 0 ? "-" : change_size(row) > 0 ? "+" : "", size, NULL));
-		g_ptr_array_add(texts[1], diff_growth(row->estimates[OLD].weight, row->estimates[NEW].weight));
+						      change_size(row) < 0 ? "-" :
+						      change_size(row) > 0 ? "+" :
+									     "",
+						      size, NULL));
+		g_ptr_array_add(texts[1],
+				diff_growth(row->estimates[OLD].weight, row->estimates[NEW].weight));
 		for (enum side side = OLD; side < SIDES; side++) {
-			g_ptr_array_add(texts[2 + side], diff_amount(changes->trigger, row->estimates[side].weight));
-			g_ptr_array_add(texts[4 + side], g_strdup_printf("%.2f%%", change_share(changes, row, side)));
+			g_ptr_array_add(texts[2 + side],
+					diff_amount(changes->trigger, row->estimates[side].weight));
+			g_ptr_array_add(texts[4 + side],
+					g_strdup_printf("%.2f%%", change_share(changes, row, side)));
 		}
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -111,7 +127,8 @@ void diff_rows(GString *text, const struct changes *changes, const struct report
 		GPtrArray *texts = g_ptr_array_new();
 
 		for (unsigned int i = 0; i < rows->len; i++)
-			g_ptr_array_add(texts, ((const struct change *)rows->pdata[i])->texts->pdata[place]);
+			g_ptr_array_add(texts,
+					((const struct change *)rows->pdata[i])->texts->pdata[place]);
 		grid_add_cells(grid, list, place, texts);
 	}
 	grid_finish(grid, text);
@@ -144,7 +161,8 @@ static void put_row(struct fields *fields, const struct changes *changes, const 
 
 	fields_open(fields, NULL, '{');
 	put_change(fields, row, false);
-	fprintf(fields->out, ",\"share_change\":%.4f", change_share(changes, row, NEW) - change_share(changes, row, OLD));
+	fprintf(fields->out, ",\"share_change\":%.4f",
+		change_share(changes, row, NEW) - change_share(changes, row, OLD));
 	for (unsigned int i = 0; i < list->count; i++) {
 		const struct column *column = &columns[list->ids[i]];
 		const char *text = row->texts->pdata[i];
@@ -157,7 +175,8 @@ static void put_row(struct fields *fields, const struct changes *changes, const 
 	fields_close(fields, '}');
 }
 
-static void put_table(struct fields *fields, const struct changes *changes, const struct report_style *style)
+static void put_table(struct fields *fields, const struct changes *changes,
+		      const struct report_style *style)
 {
 	unsigned int rest;
 	g_autoptr(GPtrArray) rows = shown_rows(changes, style, &rest);

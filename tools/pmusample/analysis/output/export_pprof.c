@@ -222,7 +222,9 @@ static void add_head(struct pprof *pprof, const struct pmusample_trigger_record 
 	protobuf_number(pprof->message, PROFILE_DURATION, trace_books_duration(books));
 	report_head(head, pprof->profile, "Trace:");
 	if (pprof->ns_per_cycle)
-		g_string_append(head, "CPU time:  estimated from the number of samples and their frequency\n");
+		g_string_append(
+			head,
+			"CPU time:  estimated from the number of samples and their frequency\n");
 	lines = g_strsplit(g_strchomp(head->str), "\n", 0);
 	for (char **line = lines; *line; line++)
 		protobuf_number(pprof->message, PROFILE_COMMENT, string_index(pprof, *line));

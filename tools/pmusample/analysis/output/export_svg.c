@@ -113,7 +113,8 @@ static void print_fill(FILE *out, enum calltree_kind kind, unsigned int shade)
 
 static void print_change_fill(FILE *out, const struct estimate sides[SIDES])
 {
-	double old = sides[OLD].weight, new = sides[NEW].weight, part = fabs(new - old) / MAX(MAX(old, new), 1);
+	double old = sides[OLD].weight, new = sides[NEW].weight,
+	       part = fabs(new - old) / MAX(MAX(old, new), 1);
 	const double (*ends)[3] = new > old ? more : less;
 
 	fputs(" fill=\"#", out);
@@ -123,7 +124,8 @@ static void print_change_fill(FILE *out, const struct estimate sides[SIDES])
 	putc('"', out);
 }
 
-static void print_change_tooltip(const struct flame *flame, const struct estimate sides[SIDES], const char *name)
+static void print_change_tooltip(const struct flame *flame, const struct estimate sides[SIDES],
+				 const char *name)
 {
 	g_autofree char *old = diff_amount(flame->trigger, sides[OLD].weight);
 	g_autofree char *new = diff_amount(flame->trigger, sides[NEW].weight);
@@ -222,8 +224,9 @@ static void print_legend(const struct flame *flame, unsigned int y)
 /* The head of a report, so that a picture shared without its trace still shows what was lost. */
 static GStrv notes_of(const struct export *export)
 {
-	g_autoptr(GPtrArray) tables = export->comparison ? changes_new(export->comparison, RANKING_BY_DEFAULT) :
-							   rankings_new(export->profile, RANKING_BY_DEFAULT);
+	g_autoptr(GPtrArray) tables = export->comparison ?
+					      changes_new(export->comparison, RANKING_BY_DEFAULT) :
+					      rankings_new(export->profile, RANKING_BY_DEFAULT);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (export->comparison)
@@ -234,7 +237,9 @@ static GStrv notes_of(const struct export *export)
 		g_string_append(text, "No samples.");
 	} else if (export->comparison) {
 		diff_title(text, tables->pdata[0]);
-		g_string_append(text, "Widths:    each stack has that of its heavier side, so what is gone shows too");
+		g_string_append(
+			text,
+			"Widths:    each stack has that of its heavier side, so what is gone shows too");
 	} else {
 		report_title(text, tables->pdata[0]);
 	}
@@ -280,8 +285,9 @@ static void print_controls(FILE *out, unsigned int y)
 
 void export_svg(struct export *export)
 {
-	struct calltree *tree = export->comparison ? calltree_of_changes(export->comparison, export->trigger) :
-						     calltree_of_stacks(export->profile, 1U << export->trigger);
+	struct calltree *tree = export->comparison ?
+					calltree_of_changes(export->comparison, export->trigger) :
+					calltree_of_stacks(export->profile, 1U << export->trigger);
 	const struct calltree_node *root = calltree_by_name(tree);
 	struct flame flame = { export, profile_trigger(export->profile, export->trigger) };
 	unsigned int top, foot;

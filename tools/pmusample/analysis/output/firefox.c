@@ -49,13 +49,17 @@ struct data {
 
 struct firefox *firefox_new(struct trace_reader *reader, const struct selection *selection)
 {
-	return g_memdup2(&(struct firefox){ reader, selection, 0, g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free),
-					    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), deltas_new() },
-			 sizeof(struct firefox));
+	return g_memdup2(
+		&(struct firefox){ reader, selection, 0, g_ptr_array_new(),
+				   g_ptr_array_new_with_free_func(g_free),
+				   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				   deltas_new() },
+		sizeof(struct firefox));
 }
 
 /* One more than an index, or 0. */
-static unsigned int *slot_of(struct firefox *firefox, enum found_kind kind, const void *object, uint64_t number)
+static unsigned int *slot_of(struct firefox *firefox, enum found_kind kind, const void *object,
+			     uint64_t number)
 {
 	const uint64_t key[] = { kind, (uintptr_t)object, number };
 
@@ -99,23 +103,28 @@ static char *unique_id(struct firefox *firefox, char kind, uint32_t number)
 }
 
 /* With no @thread, that of the whole machine. */
-static struct track *track_of(struct firefox *firefox, const struct trace_thread *thread, unsigned int trigger_id)
+static struct track *track_of(struct firefox *firefox, const struct trace_thread *thread,
+			      unsigned int trigger_id)
 {
-	const struct pmusample_trigger_record *trigger = &trace_reader_config(firefox->reader)->triggers[trigger_id];
+	const struct pmusample_trigger_record *trigger =
+		&trace_reader_config(firefox->reader)->triggers[trigger_id];
 	unsigned int *slot = slot_of(firefox, FOUND_TRACK, thread, trigger_id);
 	unsigned int *first = slot_of(firefox, FOUND_PROCESS, thread ? thread->process : NULL, 0);
 	struct track *track;
 
 	if (*slot)
 		return firefox->tracks->pdata[*slot - 1];
-	track = g_memdup2(&(struct track){
-		*first ? g_strdup(((struct track *)firefox->tracks->pdata[*first - 1])->pid) :
-			 unique_id(firefox, 'p', thread ? thread->process->pid : 0),
-		unique_id(firefox, 't', thread ? thread->tid : 0), "Machine", "Machine",
-		trigger_id == firefox->leader ? NULL : trigger->name,
-		!thread || (thread->tid == thread->process->pid && trigger_id == firefox->leader),
-		trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS,
-		trigger->frequency && event_name_is_cycles(trigger->name) ? NSEC_PER_SEC / trigger->frequency : 0 },
+	track = g_memdup2(
+		&(struct track){
+			*first ? g_strdup(((struct track *)firefox->tracks->pdata[*first - 1])->pid) :
+				 unique_id(firefox, 'p', thread ? thread->process->pid : 0),
+			unique_id(firefox, 't', thread ? thread->tid : 0), "Machine", "Machine",
+			trigger_id == firefox->leader ? NULL : trigger->name,
+			!thread || (thread->tid == thread->process->pid &&
+				    trigger_id == firefox->leader),
+			trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS,
+			trigger->frequency && event_name_is_cycles(trigger->name) ?
+				NSEC_PER_SEC / trigger->frequency : 0 },
 		sizeof(*track));
 	g_ptr_array_add(firefox->tracks, track);
 	*slot = firefox->tracks->len;
@@ -126,7 +135,8 @@ static struct track *track_of(struct firefox *firefox, const struct trace_thread
 }
 
 /* A thread is shown under its last name. */
-static struct track *track_for(struct firefox *firefox, const struct trace_sample *sample, unsigned int trigger_id)
+static struct track *track_for(struct firefox *firefox, const struct trace_sample *sample,
+			       unsigned int trigger_id)
 {
 	struct track *track = track_of(firefox, sample->thread, trigger_id);
 
@@ -158,7 +168,8 @@ static void put_text(struct fields *fields, const char *key, const char *text)
 static void add_waker(struct firefox *firefox, const struct trace_sample *sample, struct fields *fields)
 {
 	const struct pmusample_waker_section *waker = sample->sections.waker;
-	g_autofree char *name = waker->tid ? g_strdup_printf("%.*s (%u)", PMUSAMPLE_COMM_SIZE, waker->comm, waker->tid) :
+	g_autofree char *name = waker->tid ? g_strdup_printf("%.*s (%u)", PMUSAMPLE_COMM_SIZE,
+							     waker->comm, waker->tid) :
 					     g_strdup(trace_context_name(waker->section.info));
 	g_autofree char *woken = g_strdup_printf("%s (%u)", thread_label(sample->comm), sample->record.tid);
 	int64_t time = trace_time(trace_reader_config(firefox->reader), waker->time);
@@ -172,8 +183,8 @@ static void add_waker(struct firefox *firefox, const struct trace_sample *sample
 	fields_string(fields, "waker_in", place);
 	fields_string(begin_data(&data, "Wake-up"), "woken", woken);
 	text = end_data(&data);
-	track_add_marker(track_for(firefox, sample->waker, firefox->leader), "Wake-up", CATEGORY_WAIT, time, time, text,
-			 sample->waker);
+	track_add_marker(track_for(firefox, sample->waker, firefox->leader), "Wake-up",
+			 CATEGORY_WAIT, time, time, text, sample->waker);
 }
 
 static void add_wait(struct firefox *firefox, const struct trace_event *event)
@@ -209,12 +220,16 @@ static void add_tracepoint(struct firefox *firefox, const struct trace_event *ev
 
 	while (trace_field_next(sample, &cursor, &field))
 		if (field.data)
-			field_append(g_string_append(g_string_append(g_string_append(values, values->len ? " " : ""),
-								     field.name), "="), &field);
+			field_append(g_string_append(
+					     g_string_append(g_string_append(values,
+									     values->len ? " " : ""),
+							     field.name),
+					     "="),
+				     &field);
 	fields_string(begin_data(&data, "Tracepoint"), "fields", values->str);
 	text = end_data(&data);
-	track_add_marker(track_for(firefox, sample, firefox->leader), sample->trigger->name, CATEGORY_KERNEL, event->time,
-			 event->time, text, sample);
+	track_add_marker(track_for(firefox, sample, firefox->leader), sample->trigger->name,
+			 CATEGORY_KERNEL, event->time, event->time, text, sample);
 }
 
 static void add_gains(struct firefox *firefox, const struct trace_event *event, bool chosen)
@@ -228,19 +243,23 @@ static void add_gains(struct firefox *firefox, const struct trace_event *event, 
 		return;
 	if (!sample->sections.thread_counters)
 		track_of(firefox, NULL, firefox->leader);
-	track = *slot_of(firefox, FOUND_PROCESS, sample->sections.thread_counters ? sample->thread->process : NULL, 0) - 1;
+	track = *slot_of(firefox, FOUND_PROCESS,
+			 sample->sections.thread_counters ? sample->thread->process : NULL, 0) -
+		1;
 	for (unsigned int i = 0; valid >> i; i++) {
-		unsigned int *slot = slot_of(firefox, FOUND_GRAPH,
-					     sample->sections.thread_counters ? sample->thread->process : NULL, i);
+		unsigned int *slot = slot_of(
+			firefox, FOUND_GRAPH,
+			sample->sections.thread_counters ? sample->thread->process : NULL, i);
 
 		if (!(valid >> i & 1))
 			continue;
 		if (!*slot) {
-			g_ptr_array_add(firefox->graphs, g_memdup2(&(struct graph){ track, i }, sizeof(struct graph)));
+			g_ptr_array_add(firefox->graphs, g_memdup2(&(struct graph){ track, i },
+								   sizeof(struct graph)));
 			*slot = firefox->graphs->len;
 		}
-		json_table_add(&((struct graph *)firefox->graphs->pdata[*slot - 1])->samples, "%.6f\n%" PRIu64,
-			       milliseconds(event->time), gains[i]);
+		json_table_add(&((struct graph *)firefox->graphs->pdata[*slot - 1])->samples,
+			       "%.6f\n%" PRIu64, milliseconds(event->time), gains[i]);
 	}
 }
 
@@ -260,10 +279,12 @@ static void add_mark(struct firefox *firefox, const struct trace_event *event)
 {
 	const struct pmusample_mark_record *mark = (const void *)event->record;
 	unsigned int track = *slot_of(firefox, FOUND_TID, NULL, mark->tid);
-	g_autofree char *text = g_strdup_printf("\"type\":\"Mark\",\"value\":\"%" PRIu64 "\"", (uint64_t)mark->value);
+	g_autofree char *text = g_strdup_printf("\"type\":\"Mark\",\"value\":\"%" PRIu64 "\"",
+						(uint64_t)mark->value);
 
-	track_add_marker(track ? firefox->tracks->pdata[track - 1] : track_of(firefox, NULL, firefox->leader), "Mark",
-			 CATEGORY_OTHER, event->time, event->time, text, NULL);
+	track_add_marker(track ? firefox->tracks->pdata[track - 1] :
+				 track_of(firefox, NULL, firefox->leader),
+			 "Mark", CATEGORY_OTHER, event->time, event->time, text, NULL);
 }
 
 static void add_gap(struct firefox *firefox, const struct trace_event *event)
@@ -278,16 +299,19 @@ static void add_gap(struct firefox *firefox, const struct trace_event *event)
 
 	deltas_break(firefox->deltas, id);
 	if (id > PMUSAMPLE_MAX_TRIGGERS || !(firefox->selection->triggers >> id & 1) ||
-	    event->time < firefox->selection->start || (int64_t)(event->time - length) >= firefox->selection->end)
+	    event->time < firefox->selection->start ||
+	    (int64_t)(event->time - length) >= firefox->selection->end)
 		return;
-	fields_string(begin_data(&data, "Gap"), "event", trace_reader_config(firefox->reader)->triggers[id].name);
+	fields_string(begin_data(&data, "Gap"), "event",
+		      trace_reader_config(firefox->reader)->triggers[id].name);
 	fields_uint(&data.fields, "cpu", is_loss ? lost->cpu : throttle->cpu);
 	if (is_loss) {
 		fields_uint(&data.fields, "samples", lost->count);
 		put_text(&data.fields, "reason", trace_lost_name(lost->reason));
 	}
 	text = end_data(&data);
-	track_add_marker(track_of(firefox, NULL, firefox->leader), is_loss ? "Lost samples" : "Throttled", CATEGORY_OTHER,
+	track_add_marker(track_of(firefox, NULL, firefox->leader),
+			 is_loss ? "Lost samples" : "Throttled", CATEGORY_OTHER,
 			 (int64_t)(event->time - length), event->time, text, NULL);
 }
 
@@ -319,20 +343,33 @@ void firefox_add(struct firefox *firefox, const struct trace_event *event, bool 
 
 /* The categories are in the order of enum category. */
 static const char fixed_meta[] =
-	"\"categories\":[" CATEGORY("Other", "grey") "," CATEGORY("Kernel", "orange") "," CATEGORY("Native", "blue") ","
-	CATEGORY("JIT", "green") "," CATEGORY("Python", "yellow") "," CATEGORY("Wait", "purple") "],\n\"markerSchema\":["
-	SCHEMA("Wait", IN_OVERVIEW, "{marker.data.in}",
-	       FIELD("in", "In", "string") "," FIELD("object", "On", "string") "," FIELD("waker", "Woken by", "string") ","
-	       FIELD("waker_in", "Which was in", "string") "," FIELD("runnable", "Then runnable for", "nanoseconds")) ","
-	SCHEMA("Wake-up", "", "{marker.data.woken}", FIELD("woken", "Of", "string")) ","
-	SCHEMA("Tracepoint", "", "{marker.data.fields}", FIELD("fields", "Fields", "string")) ","
-	SCHEMA("Mark", IN_OVERVIEW, "{marker.data.value}", FIELD("value", "Value", "string")) ","
-	SCHEMA("Gap", IN_OVERVIEW, "{marker.data.event}",
-	       FIELD("event", "Event", "string") "," FIELD("cpu", "CPU", "integer") ","
-	       FIELD("samples", "Samples", "integer") "," FIELD("reason", "Reason", "string")) "],\n"
-	"\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"},\"processType\":0,"
-	"\"stackwalk\":1,\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-	"\"keepProfileThreadOrder\":false,\"importedFrom\":\"pmusample\"";
+	"\"categories\":[" CATEGORY("Other", "grey") "," CATEGORY("Kernel", "orange") "," CATEGORY("Native", "blue") "," CATEGORY("JIT", "green") "," CATEGORY("Python", "yellow") "," CATEGORY("Wait", "purple") "],\n\"markerSchema\":[" SCHEMA(
+		"Wait", IN_OVERVIEW, "{marker.data.in}",
+		FIELD("in", "In", "string") "," FIELD("object", "On", "string") "," FIELD("waker", "Woken by", "string") "," FIELD("waker_in", "Which was in", "string") "," FIELD(
+			"runnable", "Then runnable for",
+			"nanoseconds")) "," SCHEMA("Wake-up", "", "{marker.data.woken}",
+						   FIELD("woken", "Of",
+							 "string")) "," SCHEMA("Tracepoint", "",
+									       "{marker.data.fields}",
+									       FIELD("fields",
+										     "Fields",
+										     "string")) "," SCHEMA("Mark",
+													   IN_OVERVIEW,
+													   "{marker.data.value}",
+													   FIELD("value",
+														 "Value",
+														 "string")) "," SCHEMA("Gap",
+																       IN_OVERVIEW,
+																       "{marker.data.event}",
+																       FIELD("event", "Event", "string") "," FIELD("cpu", "CPU", "integer") "," FIELD(
+																	       "samples",
+																	       "Samples",
+																	       "integer") "," FIELD("reason",
+																				    "Reason",
+																				    "string")) "],\n"
+																					       "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"},\"processType\":0,"
+																					       "\"stackwalk\":1,\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
+																					       "\"keepProfileThreadOrder\":false,\"importedFrom\":\"pmusample\"";
 
 static void write_meta(const struct firefox *firefox, FILE *out, const char *title)
 {
@@ -340,11 +377,14 @@ static void write_meta(const struct firefox *firefox, FILE *out, const char *tit
 	const struct pmusample_trigger_record *leader = &config->triggers[firefox->leader];
 	g_autofree char *system = g_strconcat("Linux ", config->header.release, NULL);
 	double interval = leader->frequency ? 1e3 / (double)leader->frequency :
-			  leader->unit == PMUSAMPLE_UNIT_NANOSECONDS ? milliseconds((int64_t)leader->period) : 1;
+			  leader->unit == PMUSAMPLE_UNIT_NANOSECONDS ?
+					      milliseconds((int64_t)leader->period) : 1;
 
-	fprintf(out, "{\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d,\"interval\":%g,\"startTime\":%.3f,\n%s,"
-		"\"product\":", GECKO_VERSION, FORMAT_VERSION, interval, milliseconds((int64_t)config->header.realtime),
-		fixed_meta);
+	fprintf(out,
+		"{\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d,\"interval\":%g,\"startTime\":%.3f,\n%s,"
+		"\"product\":",
+		GECKO_VERSION, FORMAT_VERSION, interval,
+		milliseconds((int64_t)config->header.realtime), fixed_meta);
 	text_print_json(out, title ?: leader->name);
 	fputs(",\"oscpu\":", out);
 	text_print_json(out, system);
@@ -357,9 +397,10 @@ static void write_graph(const struct firefox *firefox, FILE *out, struct graph *
 
 	fputs("{\"name\":", out);
 	text_print_json(out, name);
-	fprintf(out, ",\"category\":\"Counter\",\"description\":\"What it gained since the sample before\",\"pid\":\"%s\","
-		"\"mainThreadIndex\":%u,\"samples\":{", ((struct track *)firefox->tracks->pdata[graph->track])->pid,
-		graph->track);
+	fprintf(out,
+		",\"category\":\"Counter\",\"description\":\"What it gained since the sample before\",\"pid\":\"%s\","
+		"\"mainThreadIndex\":%u,\"samples\":{",
+		((struct track *)firefox->tracks->pdata[graph->track])->pid, graph->track);
 	json_table_write(out, &graph->samples, "time count");
 	fputs("}}", out);
 }

@@ -71,7 +71,8 @@ static enum category category_of(const struct trace_function *function)
 
 static unsigned int resource_index(struct track *track, const struct trace_file *file)
 {
-	const char *slash = strrchr(file->path, '/'), *name = g_intern_string(slash ? slash + 1 : file->path);
+	const char *slash = strrchr(file->path, '/'),
+		   *name = g_intern_string(slash ? slash + 1 : file->path);
 	unsigned int *slot = slot_of(track, INDEX_RESOURCE, name, 0);
 
 	if (!*slot)
@@ -90,9 +91,12 @@ static unsigned int function_index(struct track *track, const struct trace_frame
 		g_autofree char *source = frame && frame->source ?
 					  g_strdup_printf("%u", string_index(track, frame->source)) : NULL;
 
-		*slot = 1 + json_table_add(&track->functions, "%u\n%s\nfalse\n%d\n%s\nnull\nnull", string_index(track, label),
+		*slot = 1 + json_table_add(&track->functions, "%u\n%s\nfalse\n%d\n%s\nnull\nnull",
+					   string_index(track, label),
 					   frame && frame->function->language ? "true" : "false",
-					   frame ? (int)resource_index(track, frame->function->file) : -1, source ?: "null");
+					   frame ? (int)resource_index(track, frame->function->file) :
+						   -1,
+					   source ?: "null");
 	}
 	return *slot - 1;
 }
@@ -129,18 +133,21 @@ static unsigned int stack_index(struct track *track, const struct trace_sample *
 
 void track_add_sample(struct track *track, const struct trace_sample *sample, int64_t time)
 {
-	double weight = (double)sample->record.period, cpu_time = track->is_time ? weight : (double)track->tick;
+	double weight = (double)sample->record.period,
+	       cpu_time = track->is_time ? weight : (double)track->tick;
 
-	json_table_add(&track->samples, "%u\n%.6f\n%.15g\n%.0f", stack_index(track, sample), milliseconds(time),
-		       track->is_time ? weight / 1e6 : weight,
+	json_table_add(&track->samples, "%u\n%.6f\n%.15g\n%.0f", stack_index(track, sample),
+		       milliseconds(time), track->is_time ? weight / 1e6 : weight,
 		       sample->record.state == PMUSAMPLE_THREAD_RUNNING ? cpu_time / 1e3 : 0);
 }
 
-void track_add_marker(struct track *track, const char *name, enum category category, int64_t start, int64_t end,
-		      const char *data, const struct trace_sample *cause)
+void track_add_marker(struct track *track, const char *name, enum category category, int64_t start,
+		      int64_t end, const char *data, const struct trace_sample *cause)
 {
-	g_autofree char *stack = cause ? g_strdup_printf(",\"cause\":{\"time\":%.6f,\"stack\":%u}", milliseconds(end),
-							 stack_index(track, cause)) : NULL;
+	g_autofree char *stack = cause ? g_strdup_printf(",\"cause\":{\"time\":%.6f,\"stack\":%u}",
+							 milliseconds(end),
+							 stack_index(track, cause)) :
+					 NULL;
 	g_autofree char *finish = start == end ? NULL : g_strdup_printf("%.6f", milliseconds(end));
 
 	json_table_add(&track->markers, "%u\n%u\n%.6f\n%s\n%d\n{%s%s}", string_index(track, name), category,
@@ -155,28 +162,33 @@ static void write_table(FILE *out, const char *key, struct json_table *table, co
 
 void track_finish(struct track *track, FILE *out)
 {
-	g_autofree char *name = track->event ? g_strdup_printf("%s (%s)", thread_label(track->name), track->event) :
+	g_autofree char *name = track->event ? g_strdup_printf("%s (%s)", thread_label(track->name),
+							       track->event) :
 					       g_strdup(thread_label(track->name));
 
 	fputs("{\"name\":", out);
 	text_print_json(out, name);
 	fputs(",\"processName\":", out);
 	text_print_json(out, thread_label(track->process_name));
-	fprintf(out, ",\"pid\":\"%s\",\"tid\":%s,\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
+	fprintf(out,
+		",\"pid\":\"%s\",\"tid\":%s,\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
 		"\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\n"
-		"\"stringArray\":[", track->pid, track->tid, track->is_main ? "true" : "false");
+		"\"stringArray\":[",
+		track->pid, track->tid, track->is_main ? "true" : "false");
 	for (unsigned int i = 0; track->strings && i < track->strings->len; i++) {
 		fputs(i ? "," : "", out);
 		text_print_json(out, track->strings->pdata[i]);
 	}
 	fprintf(out, "],\n\"samples\":{\"weightType\":\"%s\",", track->is_time ? "tracing-ms" : "samples");
 	json_table_write(out, &track->samples,
-			 track->is_time || track->tick ? "stack time weight threadCPUDelta" : "stack time weight");
+			 track->is_time || track->tick ? "stack time weight threadCPUDelta" :
+							 "stack time weight");
 	write_table(out, "markers", &track->markers, "name category startTime endTime phase data");
 	write_table(out, "stackTable", &track->stacks, "prefix frame category subcategory");
 	write_table(out, "frameTable", &track->frames,
 		    "func category subcategory line column address inlineDepth nativeSymbol innerWindowID implementation");
-	write_table(out, "funcTable", &track->functions, "name isJS relevantForJS resource fileName lineNumber columnNumber");
+	write_table(out, "funcTable", &track->functions,
+		    "name isJS relevantForJS resource fileName lineNumber columnNumber");
 	write_table(out, "resourceTable", &track->resources, "name type lib host");
 	write_table(out, "nativeSymbols", &(struct json_table){}, "libIndex address name functionSize");
 	fputs("}}", out);

@@ -11,7 +11,14 @@
 
 #define TABLE_MAX_COLUMNS 12
 
-enum category { CATEGORY_OTHER, CATEGORY_KERNEL, CATEGORY_NATIVE, CATEGORY_JIT, CATEGORY_PYTHON, CATEGORY_WAIT };
+enum category {
+	CATEGORY_OTHER,
+	CATEGORY_KERNEL,
+	CATEGORY_NATIVE,
+	CATEGORY_JIT,
+	CATEGORY_PYTHON,
+	CATEGORY_WAIT
+};
 
 /* The format keeps a table as an array for each column. Here each is JSON text. */
 struct json_table {
@@ -39,8 +46,8 @@ struct track {
 /* Times are in nanoseconds, here and below. */
 void track_add_sample(struct track *track, const struct trace_sample *sample, int64_t time);
 /* @data is the members of a JSON object. With @start at @end, it is an instant. @cause gives it a stack. */
-void track_add_marker(struct track *track, const char *name, enum category category, int64_t start, int64_t end,
-		      const char *data, const struct trace_sample *cause);
+void track_add_marker(struct track *track, const char *name, enum category category, int64_t start,
+		      int64_t end, const char *data, const struct trace_sample *cause);
 /* Write it, and free it. */
 void track_finish(struct track *track, FILE *out);
 

@@ -57,7 +57,8 @@ void grid_add_cells(GPtrArray *grid, const struct column_list *list, unsigned in
 	enum column_id id = list->ids[place];
 	const struct column *column = &columns[id];
 	/* Beside a function, a file's base name is enough. */
-	bool brief = id == COLUMN_FROM_FILE || (id == COLUMN_FILE && column_list_find(list, COLUMN_FUNCTION) >= 0);
+	bool brief = id == COLUMN_FROM_FILE ||
+		     (id == COLUMN_FILE && column_list_find(list, COLUMN_FUNCTION) >= 0);
 	GPtrArray *texts = grid_column(column->heading ?: list->field);
 	bool shown = !column->optional;
 

@@ -32,11 +32,13 @@ static void append_files(GString *text, const struct trace_config *config, const
 	uint64_t origin = config->header.realtime;
 
 	begin_line(text, "Files:", format_count(books->files).text);
-	g_string_append_printf(text, ", from %s to %s",
-			       format_clock((int64_t)(origin + trace_time(config, books->begin)), CLOCK_IN_FULL).text,
-			       format_clock((int64_t)(origin + trace_time(config, books->end)), CLOCK_IN_FULL).text);
+	g_string_append_printf(
+		text, ", from %s to %s",
+		format_clock((int64_t)(origin + trace_time(config, books->begin)), CLOCK_IN_FULL).text,
+		format_clock((int64_t)(origin + trace_time(config, books->end)), CLOCK_IN_FULL).text);
 	if (books->uncovered)
-		g_string_append_printf(text, "; none covers %s of that", format_duration(books->uncovered).text);
+		g_string_append_printf(text, "; none covers %s of that",
+				       format_duration(books->uncovered).text);
 	g_string_append_c(text, '\n');
 }
 
@@ -101,8 +103,9 @@ static void append_throttling(GString *text, const struct pmusample_trigger_reco
 			       format_duration(books->throttle_duration).text,
 			       format_count(books->throttle_episodes).text,
 			       books->throttle_episodes == 1 ? "" : "s");
-	g_string_append(text, passes ? "; the next pass stands for that time, and may miss brief changes\n" :
-				       "; no share covers that time\n");
+	g_string_append(text,
+			passes ? "; the next pass stands for that time, and may miss brief changes\n" :
+				 "; no share covers that time\n");
 }
 
 static void append_gaps(GString *text, const struct profile *profile)
@@ -222,8 +225,8 @@ static void append_unnamed(GString *text, const struct ranking *ranking)
 	}
 	if (parts->len > UNNAMED_LINES) {
 		begin_line(text, "No names:", "");
-		g_string_append_printf(text, "%.2f%% in %u more, which --json lists\n", percent(left, whole),
-				       parts->len - UNNAMED_LINES);
+		g_string_append_printf(text, "%.2f%% in %u more, which --json lists\n",
+				       percent(left, whole), parts->len - UNNAMED_LINES);
 	}
 }
 

@@ -129,7 +129,10 @@ static void add_cells(struct grid *grid, unsigned int place)
 	GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 
 	for (unsigned int i = 0; i < grid->rows->len; i++)
-		g_ptr_array_add(texts, column->text(((struct ranking_row *)grid->rows->pdata[i])->cells[place], profile->reader));
+		g_ptr_array_add(
+			texts,
+			column->text(((struct ranking_row *)grid->rows->pdata[i])->cells[place],
+				     profile->reader));
 	grid_add_cells(grid->lines, &profile->columns, place, texts);
 }
 

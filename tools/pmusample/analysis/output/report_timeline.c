@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A ranking's rows as bars over time. Each line has its own scale, so that a quiet thread's burst shows too. */
+/*
+ * A ranking's rows as bars over time. Each line has its own scale, so that a quiet thread's burst
+ * shows too.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +28,8 @@ static void add_line(GArray *lines, struct line line)
 		g_array_append_val(lines, line);
 }
 
-static GArray *lines_of(const struct timeline *timeline, const struct ranking *ranking, const GPtrArray *rows)
+static GArray *lines_of(const struct timeline *timeline, const struct ranking *ranking,
+			const GPtrArray *rows)
 {
 	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
 	unsigned int id = ranking->trigger->id;
@@ -35,11 +39,15 @@ static GArray *lines_of(const struct timeline *timeline, const struct ranking *r
 		unsigned int before = lines->len;
 
 		for (unsigned int activity = 0; activity < ACTIVITIES; activity++)
-			add_line(lines, (struct line){
-				lines->len == before ? row : NULL,
-				trigger_kind(ranking->trigger->kind)->passes || activity == ACTIVITY_IDLE ?
-				activity_names[activity] : "",
-				g_hash_table_lookup(timeline->strips, profile_find(ranking->profile, id, activity, row->cells)) });
+			add_line(lines,
+				 (struct line){
+					 lines->len == before ? row : NULL,
+					 trigger_kind(ranking->trigger->kind)->passes ||
+							 activity == ACTIVITY_IDLE ?
+						 activity_names[activity] : "",
+					 g_hash_table_lookup(timeline->strips,
+							     profile_find(ranking->profile, id,
+									  activity, row->cells)) });
 	}
 	add_line(lines, (struct line){ NULL, "lost", timeline->lost[id], "!" });
 	add_line(lines, (struct line){ NULL, "throttled", timeline->throttled[id], "!" });
@@ -55,7 +63,9 @@ static void add_labels(GPtrArray *grid, const struct ranking *ranking, const GAr
 	bool has_states = false;
 
 	for (unsigned int i = 0; i < lines->len; i++) {
-		g_ptr_array_add(shares, line[i].row ? g_strdup_printf("%.1f%%", percent(line[i].row->self, ranking->all->self)) :
+		g_ptr_array_add(shares, line[i].row ? g_strdup_printf("%.1f%%",
+								      percent(line[i].row->self,
+									      ranking->all->self)) :
 						      g_strdup(""));
 		g_ptr_array_add(states, g_strdup(line[i].state));
 		has_states |= *line[i].state;
@@ -66,7 +76,8 @@ static void add_labels(GPtrArray *grid, const struct ranking *ranking, const GAr
 		GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 
 		for (unsigned int i = 0; i < lines->len; i++)
-			g_ptr_array_add(texts, line[i].row ? column->text(line[i].row->cells[place], profile->reader) :
+			g_ptr_array_add(texts, line[i].row ? column->text(line[i].row->cells[place],
+									  profile->reader) :
 							     g_strdup(GRID_BLANK));
 		grid_add_cells(grid, &profile->columns, place, texts);
 	}
@@ -77,8 +88,8 @@ static void add_labels(GPtrArray *grid, const struct ranking *ranking, const GAr
 }
 
 /* The first and the last slot may be only partly in the time that is shown. */
-static double rate_in(const struct timeline *timeline, const struct timeline_scale *scale, const double *strip,
-		      unsigned int slot)
+static double rate_in(const struct timeline *timeline, const struct timeline_scale *scale,
+		      const double *strip, unsigned int slot)
 {
 	int64_t start = scale->start + slot * scale->step;
 	int64_t length = MIN(start + scale->step, timeline->end) - MAX(start, timeline->start);
@@ -87,8 +98,8 @@ static double rate_in(const struct timeline *timeline, const struct timeline_sca
 }
 
 /* Returns its peak, for each nanosecond. */
-static double append_bars(GString *text, const struct timeline *timeline, const struct timeline_scale *scale,
-			  const struct line *line)
+static double append_bars(GString *text, const struct timeline *timeline,
+			  const struct timeline_scale *scale, const struct line *line)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	double peak = 0;
@@ -98,7 +109,10 @@ static double append_bars(GString *text, const struct timeline *timeline, const 
 	for (unsigned int slot = 0; slot < scale->count; slot++) {
 		double rate = rate_in(timeline, scale, line->strip, slot);
 
-		g_string_append(text, rate > 0 ? line->sign ?: bars[lround(rate / peak * (G_N_ELEMENTS(bars) - 1))] : " ");
+		g_string_append(text, rate > 0 ?
+					      line->sign ?:
+					      bars[lround(rate / peak * (G_N_ELEMENTS(bars) - 1))] :
+					      " ");
 	}
 	return peak;
 }
@@ -113,7 +127,8 @@ static void append_peak(GString *text, const struct ranking *ranking, double pea
 	}
 	for (peak *= NSEC_PER_SEC; peak >= 999.5 && prefix[1]; prefix++)
 		peak /= 1000;
-	g_string_append_printf(text, "%*.3g%.*s/s", PEAK_WIDTH - 2 - (*prefix != ' '), peak, *prefix != ' ', prefix);
+	g_string_append_printf(text, "%*.3g%.*s/s", PEAK_WIDTH - 2 - (*prefix != ' '), peak,
+			       *prefix != ' ', prefix);
 }
 
 int64_t timeline_offset(const struct trace_span *span)
@@ -127,7 +142,8 @@ int64_t timeline_offset(const struct trace_span *span)
 }
 
 /* As --time takes it. */
-static char *tick_label(const struct timeline *timeline, const struct trace_span *span, int64_t time, int64_t tick)
+static char *tick_label(const struct timeline *timeline, const struct trace_span *span,
+			int64_t time, int64_t tick)
 {
 	int64_t realtime = (int64_t)((uint64_t)span->origin + time);
 	char fraction[16];
@@ -153,7 +169,8 @@ static void append_axis(GString *text, const struct timeline *timeline, const st
 
 	for (unsigned int slot = 0; slot < scale->count; slot++) {
 		int64_t time = scale->start + slot * scale->step;
-		g_autofree char *label = (time + offset) % tick ? NULL : tick_label(timeline, span, time, tick);
+		g_autofree char *label = (time + offset) % tick ?
+						 NULL : tick_label(timeline, span, time, tick);
 
 		if (text->len > left + slot)
 			continue;
@@ -174,7 +191,8 @@ void report_timeline(GString *text, const struct timeline *timeline, const struc
 	GPtrArray *grid = grid_new(lines->len);
 
 	add_labels(grid, ranking, lines);
-	while (scale + 1 < timeline->scales + timeline->scale_count && grid_width(grid) + scale->count + PEAK_WIDTH > width)
+	while (scale + 1 < timeline->scales + timeline->scale_count &&
+	       grid_width(grid) + scale->count + PEAK_WIDTH > width)
 		scale++;
 	append_axis(grid->pdata[0], timeline, scale, &span);
 	g_string_append_printf(grid->pdata[0], "%*s", PEAK_WIDTH, "Peak");
@@ -187,6 +205,8 @@ void report_timeline(GString *text, const struct timeline *timeline, const struc
 	}
 	grid_finish(grid, text);
 	report_rest(text, ranking->rows->len - rows->len);
-	g_string_append_printf(text, "A column is %s, and a full bar its line's peak. The axis is in %s, for --time.\n",
-			       format_duration(scale->step).text, span.files < 2 ? "seconds" : "local time");
+	g_string_append_printf(
+		text,
+		"A column is %s, and a full bar its line's peak. The axis is in %s, for --time.\n",
+		format_duration(scale->step).text, span.files < 2 ? "seconds" : "local time");
 }

@@ -15,7 +15,8 @@ static void put_frames(struct script *script, const char *key, const struct pose
 		return;
 	}
 	fields_open(&script->fields, key, '[');
-	for (unsigned int i = user ? pose->first_user_frame : 0; i < (user ? stack->count : pose->first_user_frame); i++)
+	for (unsigned int i = user ? pose->first_user_frame : 0;
+	     i < (user ? stack->count : pose->first_user_frame); i++)
 		script_frame(script, NULL, stack->frames[i], pose->addresses[i]);
 	fields_close(&script->fields, ']');
 }
@@ -30,7 +31,8 @@ static const char *waits_on(const struct path *path, const struct link *link)
 		return link->pose->key.object;
 	if (link->doing == DOING_CHILD)
 		return "child";
-	return link == &path->links[path->count - 1] && path->cause != CAUSE_UNKNOWN ? cause_names[path->cause] : NULL;
+	return link == &path->links[path->count - 1] && path->cause != CAUSE_UNKNOWN ?
+		       cause_names[path->cause] : NULL;
 }
 
 static void put_link(struct script *script, const struct path *path, const struct link *link)
@@ -83,7 +85,8 @@ void why_json(FILE *out, const struct history *history, const struct chains *cha
 	fields_open(&script.fields, NULL, '{');
 	put_chains(&script, "chains", chains->held_up, limit);
 	put_chains(&script, "others", chains->others, limit);
-	fields_uint(&script.fields, "duration", history->end > history->begin ? history->end - history->begin : 0);
+	fields_uint(&script.fields, "duration",
+		    history->end > history->begin ? history->end - history->begin : 0);
 	fields_uint(&script.fields, "lost", trace_books_lost(&trace_reader_books(history->reader)->total));
 	fields_close(&script.fields, '}');
 }

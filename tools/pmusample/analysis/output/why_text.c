@@ -42,10 +42,12 @@ static void print_stack(FILE *out, const struct pose *pose, int indent)
 	if (!stack)
 		return;
 	first = pose->first_user_frame < stack->count ? pose->first_user_frame : 0;
-	while (first + 1 < stack->count && pose->place.own && stack->frames[first]->function != pose->place.own)
+	while (first + 1 < stack->count && pose->place.own &&
+	       stack->frames[first]->function != pose->place.own)
 		first++;
 	for (end = first + 1; end < MIN(stack->count, first + STACK_FRAMES); end++)
-		if (!g_strcmp0(stack->frames[end - 1]->function->name, "main") && !stack->frames[end - 1]->function->language)
+		if (!g_strcmp0(stack->frames[end - 1]->function->name, "main") &&
+		    !stack->frames[end - 1]->function->language)
 			break;
 	/* A stripped C library has no names for the start of a thread. */
 	if (end == stack->count && end > first + 2 && !stack->frames[end - 1]->function->name &&
@@ -66,7 +68,9 @@ static void print_waiters(FILE *out, const struct chain *chain, const char *verb
 	const struct link *first = &chain->path.links[0];
 
 	if (chain->threads > 1)
-		print_owned(out, g_strdup_printf("%s threads \"%s\"", format_count(chain->threads).text, first->pose->stem));
+		print_owned(out,
+			    g_strdup_printf("%s threads \"%s\"", format_count(chain->threads).text,
+					    first->pose->stem));
 	else
 		print_thread(out, first->pose);
 	fprintf(out, " %s %s", verb, format_duration(chain->time).text);
@@ -107,9 +111,11 @@ static void print_cause(FILE *out, const struct path *path, const struct link *l
 
 	if (path->cause == CAUSE_RUNNING)
 		return;
-	fprintf(out, "%*s%s", indent, "", words[path->cause] ?:
-		last->ended ? "cause unknown: the trace does not show who ended that wait, or what that thread did" :
-			      "cause unknown: no waker was seen, and what it waits on has no one known owner");
+	fprintf(out, "%*s%s", indent, "",
+		words[path->cause] ?:
+			last->ended ?
+			"cause unknown: the trace does not show who ended that wait, or what that thread did" :
+			"cause unknown: no waker was seen, and what it waits on has no one known owner");
 	if (path->cause == CAUSE_THROTTLED && last->pose->cgroup)
 		print_owned(out, g_strdup_printf(" (%s)", last->pose->cgroup));
 	if (last + 1 < path->links + path->count) {
@@ -148,7 +154,10 @@ static void print_other(FILE *out, const struct chain *chain)
 	enum doing doing = chain->path.links[0].doing;
 
 	fputs("  ", out);
-	print_waiters(out, chain, doing == DOING_RUN ? "ran for" : doing == DOING_SLEEP ? "slept for" : "waited for");
+	print_waiters(out, chain,
+		      doing == DOING_RUN   ? "ran for" :
+		      doing == DOING_SLEEP ? "slept for" :
+					     "waited for");
 	for (unsigned int i = 1; i < chain->path.count; i++) {
 		fprintf(out, "%*sbehind ", 2 * (int)i + 2, "");
 		print_thread(out, chain->path.links[i].pose);
@@ -170,7 +179,8 @@ void why_text(FILE *out, const struct history *history, const struct chains *cha
 		const struct chain *chain = &g_array_index(held_up, struct chain, i);
 
 		putc('\n', out);
-		(chain->path.cause == CAUSE_DEADLOCK && !chain->path.cycle ? print_deadlock : print_chain)(out, chain);
+		(chain->path.cause == CAUSE_DEADLOCK && !chain->path.cycle ? print_deadlock :
+									     print_chain)(out, chain);
 	}
 	if (shown < held_up->len)
 		fprintf(out, "\n(%u more; see --limit)\n", held_up->len - shown);

@@ -17,7 +17,7 @@
 /* A private futex's address means something only with its process. */
 struct lock {
 	struct cell key;
-	GArray *releases;	/* of struct stay: the waits that tasks have ended, with @end at their wake-up */
+	GArray *releases; /* of struct stay: the waits that tasks have ended, with @end at their wake-up */
 };
 
 struct blame {
@@ -57,14 +57,16 @@ static struct cell lock_key(const struct pose *pose)
 
 	if (object && g_str_has_prefix(object, "futex:"))
 		return (struct cell){ object, pose->key.pid };
-	return (struct cell){ object && *object == '/' && !g_strcmp0(pose->key.call, "flock") ? object : NULL };
+	return (struct cell){ object && *object == '/' && !g_strcmp0(pose->key.call, "flock") ?
+				      object : NULL };
 }
 
 /* A signal only interrupts a wait for a lock, as a timer does. */
 static bool by_task(const struct stay *wait)
 {
-	return wait->waker && wait->waker->key.tid && !(wait->waker->key.is_signal && wait->pose->doing == DOING_LOCK &&
-							 lock_key(wait->pose).object);
+	return wait->waker && wait->waker->key.tid &&
+	       !(wait->waker->key.is_signal && wait->pose->doing == DOING_LOCK &&
+		 lock_key(wait->pose).object);
 }
 
 static gint earlier_first(gconstpointer left, gconstpointer right)
@@ -88,7 +90,9 @@ static void note_releases(gpointer tid, gpointer data, gpointer context)
 			continue;
 		lock = g_hash_table_lookup(blame->locks, &key);
 		if (!lock) {
-			lock = g_memdup2(&(struct lock){ key, g_array_new(FALSE, FALSE, sizeof(wait)) }, sizeof(*lock));
+			lock = g_memdup2(&(struct lock){ key,
+							 g_array_new(FALSE, FALSE, sizeof(wait)) },
+					 sizeof(*lock));
 			g_hash_table_add(blame->locks, lock);
 		}
 		wait.end = wait.woken;
@@ -122,14 +126,17 @@ void blame_free(struct blame *blame)
 
 static struct step step_in(const struct life *life, const struct stay *stay, bool is_wait, int64_t time)
 {
-	return (struct step){ life, stay, is_wait, {
-		stay->pose, is_wait && time >= stay->woken ? DOING_QUEUE : stay->pose->doing, .ended = is_wait,
-		.woken = is_wait ? stay->woken : 0 } };
+	return (struct step){ life,
+			      stay,
+			      is_wait,
+			      { stay->pose,
+				is_wait && time >= stay->woken ? DOING_QUEUE : stay->pose->doing,
+				.ended = is_wait, .woken = is_wait ? stay->woken : 0 } };
 }
 
 /* @hint is a pose of the thread's from about then, or NULL. False if nothing is known. */
-static bool locate(const struct history *history, const struct life *life, int64_t time, const struct pose *hint,
-		   struct step *step)
+static bool locate(const struct history *history, const struct life *life, int64_t time,
+		   const struct pose *hint, struct step *step)
 {
 	const struct stay *wait = stay_after(life->waits, time), *look = stay_after(life->looks, time);
 	int64_t near = (int64_t)history->wall_period;
@@ -140,7 +147,8 @@ static bool locate(const struct history *history, const struct life *life, int64
 	}
 	look = look ?: history_final_look(history, life);
 	/* A look that comes after the next wait is not about this moment. */
-	if (look && look->start <= time + near && (!wait || look->start < wait->start || look->pose->doing == DOING_RUN) &&
+	if (look && look->start <= time + near &&
+	    (!wait || look->start < wait->start || look->pose->doing == DOING_RUN) &&
 	    (look->weight || look->pose->doing != DOING_QUEUE)) {
 		*step = step_in(life, look, false, time);
 		return true;
@@ -188,7 +196,8 @@ static const struct tally *tally_family(struct blame *blame, const struct family
 }
 
 /* By the pid that its parent knows. */
-static const struct family *find_child(const struct history *history, const struct family *parent, uint32_t pid)
+static const struct family *find_child(const struct history *history, const struct family *parent,
+				       uint32_t pid)
 {
 	const struct life *own = history_life(history, parent->pid);
 
@@ -205,7 +214,8 @@ static const struct family *find_child(const struct history *history, const stru
 }
 
 /* Those that the pose waits for. */
-static const struct tally *tally_children(struct blame *blame, const struct family *parent, const struct pose *pose)
+static const struct tally *tally_children(struct blame *blame, const struct family *parent,
+					  const struct pose *pose)
 {
 	struct tally *tally;
 
@@ -254,8 +264,8 @@ static const struct stay *last_retry(const struct step *step)
 }
 
 /* The thread that a blocked one waits for, or 0. */
-static uint32_t find_next(struct blame *blame, const struct step *step, int64_t time, const struct pose **hint,
-			  bool *by_process)
+static uint32_t find_next(struct blame *blame, const struct step *step, int64_t time,
+			  const struct pose **hint, bool *by_process)
 {
 	const struct pose *pose = step->link.pose;
 	const struct cell key = lock_key(pose);
@@ -290,7 +300,8 @@ static enum cause cause_of(const struct step *step)
 	if (pose->doing == DOING_SLEEP)
 		return CAUSE_SLEEP;
 	/* A timer that ends a wait for a lock is not what it was waiting for. */
-	if (waker && !waker->key.tid && waker->interrupt && (pose->doing != DOING_LOCK || waker->interrupt != CAUSE_SLEEP))
+	if (waker && !waker->key.tid && waker->interrupt &&
+	    (pose->doing != DOING_LOCK || waker->interrupt != CAUSE_SLEEP))
 		return waker->interrupt;
 	return pose->on_network && !pose->key.holders && !step->is_wait ? CAUSE_NETWORK : CAUSE_UNKNOWN;
 }
@@ -299,18 +310,22 @@ static enum cause cause_of(const struct step *step)
 static const struct stay *queue_look(const struct step *step, int64_t time)
 {
 	const GArray *looks = step->life->looks;
-	const struct stay *first = (const void *)looks->data, *look = stay_after(looks, time) ?: first + looks->len;
+	const struct stay *first = (const void *)looks->data,
+			  *look = stay_after(looks, time) ?: first + looks->len;
 
 	if (look < first + looks->len && look->pose->doing == DOING_QUEUE && look->start <= time)
 		return look;
-	return look > first && look[-1].pose->doing == DOING_QUEUE && look[-1].end >= step->stay->woken ? look - 1 :
-													    step->stay;
+	return look > first && look[-1].pose->doing == DOING_QUEUE &&
+			       look[-1].end >= step->stay->woken ?
+		       look - 1 : step->stay;
 }
 
 /* Tell a quota from a rival by wall's look at the thread, and at its CPU. */
-static void end_in_queue(const struct history *history, const struct step *step, int64_t time, struct path *path)
+static void end_in_queue(const struct history *history, const struct step *step, int64_t time,
+			 struct path *path)
 {
-	const struct stay *look = step->is_wait && step->life->looks->len ? queue_look(step, time) : step->stay;
+	const struct stay *look = step->is_wait && step->life->looks->len ? queue_look(step, time) :
+									    step->stay;
 	const struct stay *rival = NULL;
 
 	path->cause = look->pose->key.flags & PMUSAMPLE_OBSERVED_THROTTLED ? CAUSE_THROTTLED : CAUSE_CPU;
@@ -320,7 +335,10 @@ static void end_in_queue(const struct history *history, const struct step *step,
 		path->links[path->count++] = (struct link){ rival->pose, DOING_RUN };
 }
 
-/* Each of a cycle's threads must have stayed there, for good: one pass alone sees them at different moments. */
+/*
+ * Each of a cycle's threads must have stayed there, for good: one pass alone sees them at different
+ * moments.
+ */
 static bool is_for_good(const struct history *history, const struct step *step)
 {
 	return step->stay && step->stay == history_final_look(history, step->life) &&
@@ -328,7 +346,8 @@ static bool is_for_good(const struct history *history, const struct step *step)
 	       (step->link.pose->key.owner || step->link.doing == DOING_LOCK);
 }
 
-static void end_in_cycle(const struct history *history, const struct step *steps, unsigned int first, struct path *path)
+static void end_in_cycle(const struct history *history, const struct step *steps,
+			 unsigned int first, struct path *path)
 {
 	path->cause = CAUSE_DEADLOCK;
 	path->cycle = first;
@@ -350,7 +369,8 @@ static bool advance(struct blame *blame, struct step *steps, int64_t time, struc
 	path->cause = cause_of(step);
 	life = tid ? history_life(history, tid) : NULL;
 	/* A thread that has yet to be started waits for its creator to do so. */
-	for (int i = 0; life && time < life->born && life->creator != step->life->tid && i < MAX_LINKS; i++) {
+	for (int i = 0;
+	     life && time < life->born && life->creator != step->life->tid && i < MAX_LINKS; i++) {
 		life = history_life(history, life->creator);
 		hint = NULL;
 	}

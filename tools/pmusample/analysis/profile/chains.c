@@ -128,7 +128,8 @@ static double cost_of(const struct path *path, uint64_t time, bool is_pool, int6
 		return 2 * (double)MAX(time, (uint64_t)span);
 	/* A thread that is late for new work holds up less than one that is stopped in the middle of it. */
 	if (is_held_up(first->doing))
-		return (double)time * (first->pose->doing >= DOING_INPUT && path->cause == CAUSE_CPU ? 0.25 : 1);
+		return (double)time *
+		       (first->pose->doing >= DOING_INPUT && path->cause == CAUSE_CPU ? 0.25 : 1);
 	if (is_behind_work(path))
 		return capped * (first->doing == DOING_CHILD || is_pool ? 0.35 : 0.5);
 	if (path->cause == CAUSE_NETWORK && last->doing == DOING_REPLY)
@@ -164,7 +165,8 @@ static uint64_t key_of(const struct path *path, enum circle circle)
 
 		key = mix(mix(key, (uintptr_t)link->pose->stem), link->doing);
 		if (link->doing > DOING_QUEUE)
-			key = mix(mix(mix(key, (uintptr_t)place->own), (uintptr_t)place->context), (uintptr_t)place->called);
+			key = mix(mix(mix(key, (uintptr_t)place->own), (uintptr_t)place->context),
+				  (uintptr_t)place->called);
 		if (path->cause == CAUSE_DEADLOCK && link >= path->links + path->cycle)
 			key = mix(key, link->pose->key.tid);
 	}
@@ -211,7 +213,8 @@ static void add_path(struct search *search, struct path *path, enum circle first
 
 	if (circle == CIRCLE_NONE)
 		return;
-	if (path->cause == CAUSE_DEADLOCK && !path->cycle && circle_of(search, path->links[path->count - 1].pose) == circle)
+	if (path->cause == CAUSE_DEADLOCK && !path->cycle &&
+	    circle_of(search, path->links[path->count - 1].pose) == circle)
 		turn_cycle(path);
 	/* An idle thread's source is of no interest, unless that is its own child. */
 	if (path->count > 1 && path->links[0].doing != DOING_CHILD && !cost_of(path, 1, false, 1)) {
@@ -223,7 +226,9 @@ static void add_path(struct search *search, struct path *path, enum circle first
 	if (!sum) {
 		sum = g_memdup2(&(struct sum){ key, circle, .threads = g_hash_table_new(NULL, NULL),
 					       g_hash_table_new_full(NULL, NULL, NULL, g_free),
-					       g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) }, sizeof(*sum));
+					       g_hash_table_new(NULL, NULL),
+					       g_hash_table_new(NULL, NULL) },
+				sizeof(*sum));
 		g_hash_table_add(search->sums, sum);
 	}
 	sum->time += time;
@@ -244,7 +249,8 @@ static void follow(struct search *search, const struct life *life, const struct 
 	struct path path;
 
 	for (int64_t i = 0; weight && i < moments; i++) {
-		blame_follow(search->blame, life, stay, is_wait, start + (end - start) / (2 * moments) * (2 * i + 1), &path);
+		blame_follow(search->blame, life, stay, is_wait,
+			     start + (end - start) / (2 * moments) * (2 * i + 1), &path);
 		add_path(search, &path, first, weight / moments + (i ? 0 : weight % moments));
 	}
 }
@@ -314,7 +320,8 @@ struct chains chains_find(const struct history *history, const struct origin *or
 
 	g_hash_table_foreach(history->lives, choose, &search);
 	g_hash_table_foreach(history->lives, follow_life, &search);
-	chains = (struct chains){ list_chains(&search, CIRCLE_CHOSEN, true), list_chains(&search, CIRCLE_CHOSEN, false) };
+	chains = (struct chains){ list_chains(&search, CIRCLE_CHOSEN, true),
+				  list_chains(&search, CIRCLE_CHOSEN, false) };
 	for (enum circle circle = CIRCLE_DESCENDANT; circle < CIRCLE_NONE; circle++) {
 		GArray *wider = list_chains(&search, circle, true);
 

@@ -44,7 +44,8 @@ static struct change *find_change(struct changes *changes, GHashTable *index, co
 		g_ptr_array_unref(texts);
 		return change;
 	}
-	change = g_memdup2(&(struct change){ .number = changes->rows->len, .texts = texts }, sizeof(*change));
+	change = g_memdup2(&(struct change){ .number = changes->rows->len, .texts = texts },
+			   sizeof(*change));
 	g_hash_table_insert(index, g_strdup(key->str), change);
 	g_ptr_array_add(changes->rows, change);
 	return change;
@@ -59,12 +60,14 @@ static void add_row(const struct changes *changes, struct change *change, const 
 	change->self[side] += scale * (double)row->self;
 	change->total[side] += scale * (double)row->total;
 	change->estimates[side].weight = by_total ? change->total[side] : change->self[side];
-	change->estimates[side].variance += scale * scale * (by_total ? row->total_squares : row->self_squares);
+	change->estimates[side].variance += scale * scale *
+					    (by_total ? row->total_squares : row->self_squares);
 }
 
 static void add_side(struct changes *changes, GHashTable *index, const GPtrArray *rankings, enum side side)
 {
-	unsigned int id = side == OLD ? changes->comparison->partners[changes->trigger->id] : changes->trigger->id;
+	unsigned int id = side == OLD ? changes->comparison->partners[changes->trigger->id] :
+					changes->trigger->id;
 
 	for (unsigned int r = 0; r < rankings->len; r++) {
 		const struct ranking *ranking = rankings->pdata[r];
@@ -73,7 +76,8 @@ static void add_side(struct changes *changes, GHashTable *index, const GPtrArray
 			continue;
 		add_row(changes, &changes->all, ranking->all, side, false);
 		for (unsigned int i = 0; i < ranking->rows->len; i++)
-			add_row(changes, find_change(changes, index, ranking->profile, ranking->rows->pdata[i]),
+			add_row(changes,
+				find_change(changes, index, ranking->profile, ranking->rows->pdata[i]),
 				ranking->rows->pdata[i], side, changes->by_total);
 	}
 }
@@ -83,7 +87,8 @@ static gint larger_first(gconstpointer left, gconstpointer right)
 	const struct change *a = *(void *const *)left, *b = *(void *const *)right;
 	double first = fabs(change_size(a)), second = fabs(change_size(b));
 
-	return first != second ? (first < second) - (first > second) : (a->number > b->number) - (a->number < b->number);
+	return first != second ? (first < second) - (first > second) :
+				 (a->number > b->number) - (a->number < b->number);
 }
 
 GPtrArray *changes_new(const struct comparison *comparison, enum ranking_order order)
@@ -102,7 +107,8 @@ GPtrArray *changes_new(const struct comparison *comparison, enum ranking_order o
 		changes = g_new0(struct changes, 1);
 		changes->comparison = comparison;
 		changes->trigger = profile_trigger(comparison->profiles[NEW], id);
-		changes->by_total = order ? order == RANKING_BY_TOTAL : trigger_kind(changes->trigger->kind)->off_cpu;
+		changes->by_total = order ? order == RANKING_BY_TOTAL :
+					    trigger_kind(changes->trigger->kind)->off_cpu;
 		changes->rows = g_ptr_array_new_with_free_func(change_free);
 		add_side(changes, index, new, NEW);
 		add_side(changes, index, old, OLD);

@@ -54,9 +54,11 @@ static inline double change_size(const struct change *change)
 }
 
 /* In percent of its side's whole. */
-static inline double change_share(const struct changes *changes, const struct change *change, enum side side)
+static inline double change_share(const struct changes *changes, const struct change *change,
+				  enum side side)
 {
-	return changes->all.self[side] > 0 ? 100 * change->estimates[side].weight / changes->all.self[side] : 0;
+	return changes->all.self[side] > 0 ?
+		       100 * change->estimates[side].weight / changes->all.self[side] : 0;
 }
 
 #endif

@@ -166,12 +166,15 @@ static struct cell own_cell(const struct trace_sample *sample)
 static char *own_text(struct cell cell, struct trace_reader *reader)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return cell.object ? place_text(&(struct place){ cell.object, (const void *)(uintptr_t)cell.number }) : g_strdup("-");
+	return cell.object ? place_text(&(struct place){ cell.object,
+							 (const void *)(uintptr_t)cell.number }) :
+			     g_strdup("-");
 }
 
 static struct cell waits_in_cell(const struct trace_sample *sample)
 {
-	return (struct cell){ sample->record.state > PMUSAMPLE_THREAD_RUNNABLE ? g_intern_string(place_of(sample).called) : "-" };
+	return (struct cell){ sample->record.state > PMUSAMPLE_THREAD_RUNNABLE ?
+				      g_intern_string(place_of(sample).called) : "-" };
 }
 
 static struct cell syscall_cell(const struct trace_sample *sample)
@@ -192,7 +195,9 @@ static struct cell waker_cell(const struct trace_sample *sample)
 
 	if (!waker || !(waker->section.valid & PMUSAMPLE_WAKER_HAS_TIME))
 		return (struct cell){};
-	return (struct cell){ waker->tid ? g_intern_string(strndupa(waker->comm, sizeof(waker->comm))) : "[interrupt]" };
+	return (struct cell){ waker->tid ?
+				      g_intern_string(strndupa(waker->comm, sizeof(waker->comm))) :
+				      "[interrupt]" };
 }
 
 void field_append(GString *text, const struct trace_field *field)
@@ -200,9 +205,11 @@ void field_append(GString *text, const struct trace_field *field)
 	if (field->kind == FIELD_TEXT)
 		g_string_append_len(text, (const char *)field->data, field->size);
 	for (unsigned int i = 0; field->kind != FIELD_TEXT && i < field->size / field->width; i++)
-		g_string_append_printf(text, field->kind == FIELD_POINTER ? "%s0x%" PRIx64 :
-				       field->kind == FIELD_SIGNED ? "%s%" PRId64 : "%s%" PRIu64, i ? " " : "",
-				       trace_field_number(field, i));
+		g_string_append_printf(text,
+				       field->kind == FIELD_POINTER ? "%s0x%" PRIx64 :
+				       field->kind == FIELD_SIGNED  ? "%s%" PRId64 :
+								      "%s%" PRIu64,
+				       i ? " " : "", trace_field_number(field, i));
 }
 
 struct cell field_cell(const struct trace_sample *sample, const char *name)
@@ -242,16 +249,13 @@ const struct column columns[COLUMNS] = {
 	[COLUMN_SOURCE] = { "source", "Source", .of_frame = source_cell, string_text },
 	[COLUMN_LINE] = { "line", "Line", .numeric = true, .of_frame = line_cell, decimal_text },
 	[COLUMN_ADDRESS] = { "address", "Address", .of_frame = address_cell, hex_text },
-	[COLUMN_PID] = { "pid", "PID", .numeric = true, .of_sample = pid_cell,
-			 .text = decimal_text },
+	[COLUMN_PID] = { "pid", "PID", .numeric = true, .of_sample = pid_cell, .text = decimal_text },
 	[COLUMN_NS_PID] = { "ns_pid", "NSPID", .numeric = true, .optional = true,
 			    .of_sample = ns_pid_cell, .text = decimal_text },
 	[COLUMN_PROCESS] = { "process", "Process", .of_sample = process_cell, .text = string_text },
-	[COLUMN_TID] = { "tid", "TID", .numeric = true, .of_sample = tid_cell,
-			 .text = decimal_text },
+	[COLUMN_TID] = { "tid", "TID", .numeric = true, .of_sample = tid_cell, .text = decimal_text },
 	[COLUMN_COMM] = { "comm", "Thread", .of_sample = comm_cell, .text = string_text },
-	[COLUMN_CPU] = { "cpu", "CPU", .numeric = true, .of_sample = cpu_cell,
-			 .text = decimal_text },
+	[COLUMN_CPU] = { "cpu", "CPU", .numeric = true, .of_sample = cpu_cell, .text = decimal_text },
 	[COLUMN_TRIGGER] = { "trigger_id", "Trigger", .numeric = true, .of_sample = trigger_cell,
 			     .text = decimal_text },
 	[COLUMN_STATE] = { "state", "State", .of_sample = state_cell, .text = string_text },
@@ -263,13 +267,14 @@ const struct column columns[COLUMNS] = {
 	[COLUMN_TAG] = { "tag", "Tag", .of_sample = tag_cell, .text = hex_text },
 	[COLUMN_GROUP] = { "group", "Thread", .of_sample = group_cell, .text = string_text },
 	[COLUMN_OWN] = { "place", "Function", .of_sample = own_cell, .text = own_text },
-	[COLUMN_WAITS_IN] = { "waits_in", "Waits in", .of_sample = waits_in_cell, .text = string_text },
-	[COLUMN_SYSCALL] = { "syscall", "Call", .sampler = PMUSAMPLE_SECTION_SYSCALL, .of_sample = syscall_cell,
-			     .text = string_text },
-	[COLUMN_OBJECT] = { "object", "Object", .sampler = PMUSAMPLE_SECTION_SYSCALL, .of_sample = object_cell,
-			    .text = string_text },
-	[COLUMN_WAKER] = { "waker", "Waker", .sampler = PMUSAMPLE_SECTION_WAKER, .of_sample = waker_cell,
-			   .text = string_text },
+	[COLUMN_WAITS_IN] = { "waits_in", "Waits in", .of_sample = waits_in_cell,
+			      .text = string_text },
+	[COLUMN_SYSCALL] = { "syscall", "Call", .sampler = PMUSAMPLE_SECTION_SYSCALL,
+			     .of_sample = syscall_cell, .text = string_text },
+	[COLUMN_OBJECT] = { "object", "Object", .sampler = PMUSAMPLE_SECTION_SYSCALL,
+			    .of_sample = object_cell, .text = string_text },
+	[COLUMN_WAKER] = { "waker", "Waker", .sampler = PMUSAMPLE_SECTION_WAKER,
+			   .of_sample = waker_cell, .text = string_text },
 	[COLUMN_FIELD] = { "field", NULL, .sampler = PMUSAMPLE_SECTION_FIELDS, .text = string_text },
 	[COLUMN_FROM] = { "from", "From", .sampler = PMUSAMPLE_SECTION_BRANCHES,
 			  .text = branch_end_text },

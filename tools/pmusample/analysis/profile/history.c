@@ -9,7 +9,8 @@ static guint pose_hash(gconstpointer data)
 {
 	const struct pose_key *key = data;
 
-	return cells_hash((const struct cell []){ { key->stack, key->tid }, { key->object, key->owner } }, 2);
+	return cells_hash(
+		(const struct cell[]){ { key->stack, key->tid }, { key->object, key->owner } }, 2);
 }
 
 static gboolean pose_equal(gconstpointer left, gconstpointer right)
@@ -84,19 +85,25 @@ static struct family *obtain_family(struct history *history, uint32_t pid)
 	struct family *family = history_family(history, pid);
 
 	if (!family) {
-		family = g_memdup2(&(struct family){ pid, 0, g_ptr_array_new(), g_ptr_array_new() }, sizeof(*family));
+		family = g_memdup2(&(struct family){ pid, 0, g_ptr_array_new(), g_ptr_array_new() },
+				   sizeof(*family));
 		g_hash_table_insert(history->families, GUINT_TO_POINTER(pid), family);
 	}
 	return family;
 }
 
-/* Threads that have one tid in turn share a life. Each of its stays still has the right process and name. */
+/*
+ * Threads that have one tid in turn share a life. Each of its stays still has the right process and
+ * name.
+ */
 static struct life *obtain_life(struct history *history, uint32_t tid, uint32_t pid)
 {
 	struct life *life = history_life(history, tid);
 
 	if (!life) {
-		life = g_memdup2(&(struct life){ tid, .born = INT64_MIN, INT64_MAX, stays_new(), stays_new() }, sizeof(*life));
+		life = g_memdup2(&(struct life){ tid, .born = INT64_MIN, INT64_MAX, stays_new(),
+						 stays_new() },
+				 sizeof(*life));
 		g_hash_table_insert(history->lives, GUINT_TO_POINTER(tid), life);
 	}
 	if (life->pid != pid)
@@ -113,20 +120,23 @@ static void add_thread(struct history *history, const struct trace_event *event)
 	struct family *family = obtain_family(history, record->pid);
 
 	life->ns_pid = record->ns_pid ?: life->ns_pid;
-	life->died = event->type == PMUSAMPLE_RECORD_EXIT || record->record.flags & PMUSAMPLE_THREAD_IS_EXITED ?
-		     event->time : INT64_MAX;
+	life->died = event->type == PMUSAMPLE_RECORD_EXIT ||
+				     record->record.flags & PMUSAMPLE_THREAD_IS_EXITED ?
+			     event->time : INT64_MAX;
 	if (event->type == PMUSAMPLE_RECORD_FORK && is_new) {
 		life->born = event->time;
 		life->creator = record->parent_tid;
 	}
-	if (record->tid == record->pid && !family->parent && record->parent_pid && record->parent_pid != record->pid) {
+	if (record->tid == record->pid && !family->parent && record->parent_pid &&
+	    record->parent_pid != record->pid) {
 		family->parent = record->parent_pid;
 		g_ptr_array_add(obtain_family(history, family->parent)->children, family);
 	}
 }
 
 /* @sample has the stack, and is NULL if there is none. */
-static const struct pose *obtain_pose(struct history *history, struct pose_key *key, const struct trace_sample *sample)
+static const struct pose *obtain_pose(struct history *history, struct pose_key *key,
+				      const struct trace_sample *sample)
 {
 	const struct pmusample_task_section *task = sample ? sample->sections.task : NULL;
 	struct pose *pose;
@@ -149,10 +159,14 @@ static const struct pose *pose_of(struct history *history, const struct trace_sa
 {
 	const struct trace_sections *sections = &sample->sections;
 
-	return obtain_pose(history, &(struct pose_key){
-		NULL, sample->comm, sample->call.name, sample->call.object, sample->call.holders, sample->record.pid,
-		sample->record.tid, sections->syscall ? sections->syscall->owner : 0, awaited_child(sample),
-		sample->record.state, sections->observed ? sections->observed->section.info : 0 }, sample);
+	return obtain_pose(history,
+			   &(struct pose_key){
+				   NULL, sample->comm, sample->call.name, sample->call.object,
+				   sample->call.holders, sample->record.pid, sample->record.tid,
+				   sections->syscall ? sections->syscall->owner : 0,
+				   awaited_child(sample), sample->record.state,
+				   sections->observed ? sections->observed->section.info : 0 },
+			   sample);
 }
 
 static const struct pose *waker_of(struct history *history, const struct trace_sample *sample)
@@ -161,9 +175,14 @@ static const struct pose *waker_of(struct history *history, const struct trace_s
 
 	if (!waker || !(waker->section.valid & PMUSAMPLE_WAKER_HAS_TIME))
 		return NULL;
-	return obtain_pose(history, &(struct pose_key){
-		.comm = g_intern_string(strndupa(waker->comm, sizeof(waker->comm))), .pid = waker->pid,
-		.tid = waker->tid, .is_signal = !!(waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL) }, sample->waker);
+	return obtain_pose(
+		history,
+		&(struct pose_key){
+			.comm = g_intern_string(strndupa(waker->comm, sizeof(waker->comm))),
+			.pid = waker->pid,
+			.tid = waker->tid,
+			.is_signal = !!(waker->section.valid & PMUSAMPLE_WAKER_IS_SIGNAL) },
+		sample->waker);
 }
 
 static struct stay *last_of(const GArray *stays)
@@ -186,7 +205,10 @@ static bool split_look(GArray *looks, unsigned int index, int64_t time, uint64_t
 	return true;
 }
 
-/* Wall has seen parts of a wait that is now known exactly. Of those, only its looks at the run queue tell more. */
+/*
+ * Wall has seen parts of a wait that is now known exactly. Of those, only its looks at the run
+ * queue tell more.
+ */
 static void cover_looks(GArray *looks, int64_t start, uint64_t period)
 {
 	for (unsigned int i = looks->len; i-- && g_array_index(looks, struct stay, i).end > start;) {
@@ -206,8 +228,11 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 	const struct pmusample_observed_section *observed = sample->sections.observed;
 	const struct stay *last = last_of(life->waits);
 	int64_t period = (int64_t)MIN(sample->record.period, INT64_MAX / 4);
-	int64_t start = observed ? trace_time(trace_reader_config(history->reader), observed->time) : event->time - period;
-	struct stay wait = { .pose = pose_of(history, sample), .waker = waker_of(history, sample), .cpu = sample_cpu(sample) };
+	int64_t start = observed ? trace_time(trace_reader_config(history->reader), observed->time) :
+				   event->time - period;
+	struct stay wait = { .pose = pose_of(history, sample),
+			     .waker = waker_of(history, sample),
+			     .cpu = sample_cpu(sample) };
 
 	start = CLAMP(start, event->time - 2 * period - (int64_t)NSEC_PER_SEC, event->time);
 	wait.start = MAX(MAX(start, history->begin), last ? last->end : INT64_MIN);
@@ -215,7 +240,9 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 	if (wait.end <= wait.start)
 		return;
 	wait.woken = wait.end - (sample->sections.waker ?
-				 (int64_t)MIN(sample->sections.waker->runnable, (uint64_t)(wait.end - wait.start)) : 0);
+					 (int64_t)MIN(sample->sections.waker->runnable,
+						      (uint64_t)(wait.end - wait.start)) :
+					 0);
 	cover_looks(life->looks, wait.start, MAX(history->wall_period, 1));
 	g_array_append_val(life->waits, wait);
 }
@@ -223,8 +250,9 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 static void add_look(struct history *history, struct life *life, const struct trace_event *event)
 {
 	const struct trace_sample *sample = event->sample;
-	struct stay look = { event->time - (int64_t)MIN(sample->record.period, INT64_MAX / 4), event->time,
-			     .weight = sample->record.period, pose_of(history, sample), .cpu = sample_cpu(sample) };
+	struct stay look = { event->time - (int64_t)MIN(sample->record.period, INT64_MAX / 4),
+			     event->time, .weight = sample->record.period, pose_of(history, sample),
+			     .cpu = sample_cpu(sample) };
 	struct stay *last = last_of(life->looks);
 
 	history->last_pass = event->time;
@@ -264,7 +292,9 @@ static void add_trigger(struct history *history, const struct pmusample_trigger_
 		history->has_waits = true;
 	} else if (trigger->kind == PMUSAMPLE_KIND_WALL && !history->wall) {
 		history->wall = trigger->id;
-		history->wall_period = MIN(trigger->period ?: NSEC_PER_SEC / MAX(trigger->frequency, 1), PMUSAMPLE_MAX_PERIOD);
+		history->wall_period = MIN(trigger->period ?:
+						   NSEC_PER_SEC / MAX(trigger->frequency, 1),
+					   PMUSAMPLE_MAX_PERIOD);
 	}
 }
 

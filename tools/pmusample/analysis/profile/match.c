@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A file is known by its base name. One that only the old profile has is taken for the one that only
- * the new has, and shares its build id or most of its functions. A function is known by its file and its name.
+ * A file is known by its base name. One that only the old profile has is taken for the one that
+ * only the new has, and shares its build id or most of its functions. A function is known by its
+ * file and its name.
  */
 #include <string.h>
 
@@ -57,7 +58,8 @@ static void survey_function(struct match *match, const struct trace_function *fu
 	struct namesakes *namesakes = g_hash_table_lookup(match->namesakes, name);
 
 	if (!namesakes) {
-		namesakes = g_memdup2(&(struct namesakes){ .signs = g_hash_table_new(NULL, NULL) }, sizeof(*namesakes));
+		namesakes = g_memdup2(&(struct namesakes){ .signs = g_hash_table_new(NULL, NULL) },
+				      sizeof(*namesakes));
 		g_hash_table_insert(match->namesakes, (gpointer)name, namesakes);
 	}
 	if (!namesakes->on[side])
@@ -76,7 +78,8 @@ static void survey(struct match *match, const struct profile *profile, enum side
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
 	for (unsigned int i = 0; profile->stacks && i < profile->entries->len; i++) {
-		const struct trace_stack *stack = ((const struct profile_entry *)profile->entries->pdata[i])->stack;
+		const struct trace_stack *stack =
+			((const struct profile_entry *)profile->entries->pdata[i])->stack;
 
 		for (unsigned int depth = 0; depth < stack->count; depth++)
 			if (g_hash_table_add(seen, (gpointer)stack->frames[depth]->function))
@@ -93,8 +96,9 @@ static bool is_common(const char *name)
 /* The share of the smaller one's functions that the other has too; 1 for the same build. */
 static double likeness(const struct namesakes *old, const struct namesakes *new)
 {
-	unsigned int shared = 0, common = 0, fewer = MIN(g_hash_table_size(old->signs) - !!*old->file.build_id,
-							 g_hash_table_size(new->signs) - !!*new->file.build_id);
+	unsigned int shared = 0, common = 0,
+		     fewer = MIN(g_hash_table_size(old->signs) - !!*old->file.build_id,
+				 g_hash_table_size(new->signs) - !!*new->file.build_id);
 	GHashTableIter iterator;
 	gpointer sign;
 
@@ -120,7 +124,8 @@ static void find_new_name(gpointer name, gpointer data, gpointer context)
 	double best = 0.49;
 
 	g_hash_table_iter_init(&iterator, match->namesakes);
-	while (!old->on[NEW] && !old->file.kernel && g_hash_table_iter_next(&iterator, NULL, (gpointer *)&new)) {
+	while (!old->on[NEW] && !old->file.kernel &&
+	       g_hash_table_iter_next(&iterator, NULL, (gpointer *)&new)) {
 		double share = new->on[OLD] || new->file.kernel ? 0 : likeness(old, new);
 
 		if (share > best) {
@@ -129,21 +134,29 @@ static void find_new_name(gpointer name, gpointer data, gpointer context)
 		}
 	}
 	if (old->renamed_to)
-		g_hash_table_insert(match->comms, (gpointer)comm_of(&old->file), (gpointer)comm_of(&old->renamed_to->file));
+		g_hash_table_insert(match->comms, (gpointer)comm_of(&old->file),
+				    (gpointer)comm_of(&old->renamed_to->file));
 }
 
-/* Code with no name is known only by its offset, which holds for one build. Otherwise it counts as one function. */
-static const struct trace_function *shared_function(struct match *match, const struct trace_function *function)
+/*
+ * Code with no name is known only by its offset, which holds for one build. Otherwise it counts as
+ * one function.
+ */
+static const struct trace_function *shared_function(struct match *match,
+						    const struct trace_function *function)
 {
-	const struct namesakes *namesakes = g_hash_table_lookup(match->namesakes, base_name(function->file->path));
+	const struct namesakes *namesakes = g_hash_table_lookup(match->namesakes,
+								base_name(function->file->path));
 	const struct trace_file *file = &(namesakes->renamed_to ?: namesakes)->file;
 	const char *build = g_intern_string(function->file->build_id);
 	bool one_sided = !namesakes->renamed_to && !(namesakes->on[OLD] && namesakes->on[NEW]);
-	bool keeps_offset = function->label && (one_sided || (g_hash_table_contains(match->builds[OLD], build) &&
-							      g_hash_table_contains(match->builds[NEW], build)));
+	bool keeps_offset = function->label &&
+			    (one_sided || (g_hash_table_contains(match->builds[OLD], build) &&
+					   g_hash_table_contains(match->builds[NEW], build)));
 	const char *name = function->name ? plain_name(match, function) : NULL;
 	const uint64_t key[] = { (uintptr_t)file, (uintptr_t)name, keeps_offset ? function->start + 1 : 0 };
-	struct trace_function *shared = table_obtain(&match->functions, &match->pool, key, sizeof(key), sizeof(*shared));
+	struct trace_function *shared = table_obtain(&match->functions, &match->pool, key,
+						     sizeof(key), sizeof(*shared));
 
 	/* The new profile comes last, so its label stays. */
 	*shared = (struct trace_function){ 0, name, file, keeps_offset ? function->label : NULL, function->start,
@@ -215,8 +228,8 @@ struct match *match_profiles(struct profile *const profiles[SIDES])
 
 void match_free(struct match *match)
 {
-	GHashTable *const tables[] = { match->namesakes, match->builds[OLD], match->builds[NEW], match->frames,
-				       match->stacks, match->comms };
+	GHashTable *const tables[] = { match->namesakes, match->builds[OLD], match->builds[NEW],
+				       match->frames,	 match->stacks,	     match->comms };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		g_hash_table_unref(tables[i]);

@@ -30,7 +30,8 @@ static bool is_runtime(const struct trace_function *function, const char *call)
 	if (function->language)
 		return function->language->only_waits(path);
 	return has_any_prefix(slash ? slash + 1 : path, files) ||
-	       (function->name && (has_any_prefix(function->name, names) || !g_strcmp0(function->name, call)));
+	       (function->name &&
+		(has_any_prefix(function->name, names) || !g_strcmp0(function->name, call)));
 }
 
 static bool is_scheduler(const char *name)
@@ -53,7 +54,8 @@ struct place place_of(const struct trace_sample *sample)
 		place.own = (*frame)->function;
 		while (frame + 1 < end && strcasestr((*frame)->function->name ?: "", "wait"))
 			frame++;
-		if ((*frame)->function != place.own && (*frame)->function->name && !is_runtime((*frame)->function, NULL))
+		if ((*frame)->function != place.own && (*frame)->function->name &&
+		    !is_runtime((*frame)->function, NULL))
 			place.context = (*frame)->function;
 	}
 	place.called = place.called ?: sample->call.name;
@@ -75,7 +77,8 @@ char *place_text(const struct place *place)
 			g_string_append_printf(text, "%s%s", text->len ? " > " : "", label);
 	}
 	if (place->called || !text->len)
-		g_string_append_printf(text, "%s%s", text->len ? " > " : "", place->called ?: TRACE_UNKNOWN);
+		g_string_append_printf(text, "%s%s", text->len ? " > " : "",
+				       place->called ?: TRACE_UNKNOWN);
 	return g_string_free(text, FALSE);
 }
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where a thread is, in its author's terms. All sleepers share their innermost frames, so those tell nothing. */
+/*
+ * Where a thread is, in its author's terms. All sleepers share their innermost frames, so those
+ * tell nothing.
+ */
 #ifndef ANALYSIS_PROFILE_PLACE_H
 #define ANALYSIS_PROFILE_PLACE_H
 

@@ -27,7 +27,10 @@ static bool names_a_lock(const char *name)
 	return false;
 }
 
-/* A lock that is built on a condition variable or a socket looks like any wait for input, but for its name. */
+/*
+ * A lock that is built on a condition variable or a socket looks like any wait for input, but for
+ * its name.
+ */
 static bool waits_for_a_lock(const struct pose *pose, const struct trace_sample *sample)
 {
 	const struct trace_frame *const *frames = sample->frames + sample->ustack.first;
@@ -35,11 +38,15 @@ static bool waits_for_a_lock(const struct pose *pose, const struct trace_sample 
 	for (unsigned int i = 0; i < MIN(sample->ustack.count, LOCK_FRAMES); i++) {
 		const struct trace_function *function = frames[i]->function;
 
-		/* A Python thread that calls a futex from its own code, and not from a queue's, takes a lock. */
+		/*
+		 * A Python thread that calls a futex from its own code, and not from a queue's,
+		 * takes a lock.
+		 */
 		if (function->language)
 			return !g_strcmp0(function->name, function->language->lock_frame) ||
 			       (function == pose->place.own && IS(pose->key.call, "futex"));
-		if (function->name && names_a_lock(function->name) && !g_str_has_prefix(function->name, "PyThread"))
+		if (function->name && names_a_lock(function->name) &&
+		    !g_str_has_prefix(function->name, "PyThread"))
 			return true;
 	}
 	return false;
@@ -62,7 +69,8 @@ uint32_t awaited_child(const struct trace_sample *sample)
 		return 0;
 	if (IS(sample->call.name, "wait4", "waitpid"))
 		return MAX((int32_t)call->args[0], 0);
-	return IS(sample->call.name, "waitid") && (uint32_t)call->args[0] == P_PID ? (uint32_t)call->args[1] : 0;
+	return IS(sample->call.name, "waitid") && (uint32_t)call->args[0] == P_PID ?
+		       (uint32_t)call->args[1] : 0;
 }
 
 static bool is_on_a_file_system(const struct pose *pose, const struct pmusample_syscall_section *call)
@@ -70,7 +78,8 @@ static bool is_on_a_file_system(const struct pose *pose, const struct pmusample_
 	const char *path = pose->key.object;
 
 	return call->section.info == PMUSAMPLE_OBJECT_FILE && path && *path == '/' &&
-	       !g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/proc/") && !g_str_has_prefix(path, "/sys/");
+	       !g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/proc/") &&
+	       !g_str_has_prefix(path, "/sys/");
 }
 
 static enum doing classify(const struct pose *pose, const struct trace_sample *sample)
@@ -89,7 +98,8 @@ static enum doing classify(const struct pose *pose, const struct trace_sample *s
 		return DOING_LOCK;
 	if (pose->key.owner || IS(name, "wait4", "waitid", "waitpid", "vfork", "clone", "clone3"))
 		return DOING_CHILD;
-	if (pose->key.state == PMUSAMPLE_THREAD_UNINTERRUPTIBLE || (call && is_on_a_file_system(pose, call)))
+	if (pose->key.state == PMUSAMPLE_THREAD_UNINTERRUPTIBLE ||
+	    (call && is_on_a_file_system(pose, call)))
 		return DOING_KERNEL;
 	if (only_sleeps(name, call))
 		return DOING_SLEEP;
@@ -113,7 +123,8 @@ static enum cause kind_of_interrupt(const struct trace_sample *sample)
 
 	for (unsigned int i = 0; i < sample->ustack.first; i++)
 		for (size_t sign = 0; sign < G_N_ELEMENTS(signs); sign++)
-			if (g_pattern_match_simple(signs[sign].pattern, sample->frames[i]->function->name ?: ""))
+			if (g_pattern_match_simple(signs[sign].pattern,
+						   sample->frames[i]->function->name ?: ""))
 				return signs[sign].cause;
 	return CAUSE_DEVICE;
 }

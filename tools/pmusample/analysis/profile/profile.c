@@ -157,7 +157,8 @@ static void add_gains(struct profile_entry *entry, const uint64_t *gains, unsign
 		entry->counters[i] += gains[i];
 }
 
-static struct profile_entry *add_sample(struct profile *profile, const struct trace_sample *sample, bool chosen)
+static struct profile_entry *add_sample(struct profile *profile, const struct trace_sample *sample,
+					bool chosen)
 {
 	struct profile_totals *totals = &profile->totals[sample->record.trigger];
 	uint64_t gains[PMUSAMPLE_MAX_COUNTERS], weight = sample->record.period;
@@ -220,7 +221,8 @@ static void add_loss(struct profile *profile, const struct trace_event *event)
 		profile->lost_later += gap.count;
 }
 
-const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event, bool chosen)
+const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event,
+					bool chosen)
 {
 	if (event->type == PMUSAMPLE_RECORD_SAMPLE)
 		return add_sample(profile, event->sample, chosen);
@@ -234,8 +236,8 @@ const struct profile_entry *profile_add(struct profile *profile, const struct tr
 	return NULL;
 }
 
-const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger, enum activity activity,
-					 const struct cell *cells)
+const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger,
+					 enum activity activity, const struct cell *cells)
 {
 	profile->probe->trigger = trigger;
 	profile->probe->activity = activity;

@@ -76,10 +76,11 @@ struct profile *profile_new(struct trace_reader *reader, const struct column_lis
 void profile_free(struct profile *profile);
 
 /* Give it every event, and tell it which samples to count. Returns the entry of one that it has counted. */
-const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event, bool chosen);
+const struct profile_entry *profile_add(struct profile *profile, const struct trace_event *event,
+					bool chosen);
 /* In a profile without stacks. NULL if there is none. */
-const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger, enum activity activity,
-					 const struct cell *cells);
+const struct profile_entry *profile_find(const struct profile *profile, unsigned int trigger,
+					 enum activity activity, const struct cell *cells);
 
 const struct pmusample_trigger_record *profile_trigger(const struct profile *profile,
 						       unsigned int id);

@@ -6,7 +6,8 @@
 /* Ten of a step are a round figure: in decimals up to 10 s, and on a clock from there. */
 static int64_t next_step(int64_t step)
 {
-	static const int64_t seconds[] = { 2, 3, 6, 12, 18, 30, 60, 90, 180, 360, 720, 1080, 2160, 4320, 8640 };
+	static const int64_t seconds[] = { 2,	3,   6,	  12,	18,   30,   60,	 90,
+					   180, 360, 720, 1080, 2160, 4320, 8640 };
 	int64_t decade = 1;
 
 	for (size_t i = 0; step >= (int64_t)NSEC_PER_SEC && i < ARRAY_SIZE(seconds); i++)
@@ -26,13 +27,15 @@ struct timeline *timeline_new(int64_t start, int64_t end, int64_t offset, unsign
 	timeline->start = CLAMP(start, INT64_MIN / 16, INT64_MAX / 16);
 	timeline->end = CLAMP(end, timeline->start + 1, INT64_MAX / 8);
 	timeline->strips = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	for (int64_t step = NSEC_PER_USEC; timeline->scale_count < TIMELINE_SCALES; step = next_step(step)) {
+	for (int64_t step = NSEC_PER_USEC; timeline->scale_count < TIMELINE_SCALES;
+	     step = next_step(step)) {
 		int64_t first = timeline->start - ((timeline->start + offset % step) % step + step) % step;
 		int64_t count = (timeline->end - first + step - 1) / step;
 
 		if (count > MAX(slots, TIMELINE_MIN_SLOTS))
 			continue;
-		timeline->scales[timeline->scale_count++] = (struct timeline_scale){ first, step, count, timeline->size };
+		timeline->scales[timeline->scale_count++] =
+			(struct timeline_scale){ first, step, count, timeline->size };
 		timeline->size += count;
 		if (count <= TIMELINE_MIN_SLOTS)
 			break;
@@ -52,7 +55,8 @@ void timeline_free(struct timeline *timeline)
 }
 
 /* Share @weight evenly over the @length nanoseconds before @time. */
-static void spread(const struct timeline *timeline, double **strip, int64_t time, uint64_t length, double weight)
+static void spread(const struct timeline *timeline, double **strip, int64_t time, uint64_t length,
+		   double weight)
 {
 	int64_t end = CLAMP(time, INT64_MIN / 4, INT64_MAX / 4) + !length;
 	int64_t start = end - (int64_t)CLAMP(length, 1, INT64_MAX / 4);
@@ -66,14 +70,16 @@ static void spread(const struct timeline *timeline, double **strip, int64_t time
 	for (unsigned int i = 0; i < timeline->scale_count; i++) {
 		const struct timeline_scale *scale = &timeline->scales[i];
 
-		for (int64_t slot = (start - scale->start) / scale->step, at = start, next; at < end; slot++, at = next) {
+		for (int64_t slot = (start - scale->start) / scale->step, at = start, next;
+		     at < end; slot++, at = next) {
 			next = MIN(end, scale->start + (slot + 1) * scale->step);
 			(*strip)[scale->first + slot] += rate * (double)(next - at);
 		}
 	}
 }
 
-void timeline_add(struct timeline *timeline, const struct trace_event *event, const struct profile_entry *entry)
+void timeline_add(struct timeline *timeline, const struct trace_event *event,
+		  const struct profile_entry *entry)
 {
 	const struct pmusample_throttle_record *throttle = (const void *)event->record;
 	const struct pmusample_lost_record *lost = (const void *)event->record;
@@ -89,7 +95,8 @@ void timeline_add(struct timeline *timeline, const struct trace_event *event, co
 	} else if (event->type == PMUSAMPLE_RECORD_LOST && lost->trigger <= PMUSAMPLE_MAX_TRIGGERS) {
 		spread(timeline, &timeline->lost[lost->trigger], event->time,
 		       lost->since ? lost->record.time - lost->since : 0, (double)lost->count);
-	} else if (event->type == PMUSAMPLE_RECORD_THROTTLE && throttle->trigger <= PMUSAMPLE_MAX_TRIGGERS) {
+	} else if (event->type == PMUSAMPLE_RECORD_THROTTLE &&
+		   throttle->trigger <= PMUSAMPLE_MAX_TRIGGERS) {
 		spread(timeline, &timeline->throttled[throttle->trigger], event->time, throttle->duration,
 		       (double)throttle->duration);
 	} else if (event->type == PMUSAMPLE_RECORD_MARK) {

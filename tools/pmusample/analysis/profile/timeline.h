@@ -43,6 +43,7 @@ struct timeline {
 struct timeline *timeline_new(int64_t start, int64_t end, int64_t offset, unsigned int slots);
 void timeline_free(struct timeline *timeline);
 /* Give it every event, with what profile_add() has returned. */
-void timeline_add(struct timeline *timeline, const struct trace_event *event, const struct profile_entry *entry);
+void timeline_add(struct timeline *timeline, const struct trace_event *event,
+		  const struct profile_entry *entry);
 
 #endif

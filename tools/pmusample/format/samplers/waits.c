@@ -18,9 +18,12 @@ const struct sampler waker_sampler = {
 };
 
 static const struct section_field call_fields[] = {
-	IN_CALL(number), IN_CALL(owner), IN_CALL(args[0]), IN_CALL(args[1]), IN_CALL(args[2]), IN_CALL(args[3]),
-	IN_CALL(args[4]), IN_CALL(args[5]), IN_CALL(device), IN_CALL(inode), IN_CALL(peer_inode), IN_CALL(family),
-	IN_CALL(socket_type), IN_CALL(port), IN_CALL(peer_port), IN_CALL(address), IN_CALL(peer_address), {}
+	IN_CALL(number),      IN_CALL(owner),	     IN_CALL(args[0]),
+	IN_CALL(args[1]),     IN_CALL(args[2]),	     IN_CALL(args[3]),
+	IN_CALL(args[4]),     IN_CALL(args[5]),	     IN_CALL(device),
+	IN_CALL(inode),	      IN_CALL(peer_inode),   IN_CALL(family),
+	IN_CALL(socket_type), IN_CALL(port),	     IN_CALL(peer_port),
+	IN_CALL(address),     IN_CALL(peer_address), {}
 };
 
 static const char *check_call(const void *section, size_t rest)

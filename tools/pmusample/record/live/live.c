@@ -19,8 +19,11 @@ void live_stop(void)
 	if (!spool)
 		return;
 	if (spool->tables_overflowed)
-		warn_format(warning, "the module had no memory for some unwind tables, so their stacks are cut");
-	for (char *rest = strndupa(spool->strangers, sizeof(spool->strangers)), *line; (line = strsep(&rest, "\n"));)
+		warn_format(
+			warning,
+			"the module had no memory for some unwind tables, so their stacks are cut");
+	for (char *rest = strndupa(spool->strangers, sizeof(spool->strangers)), *line;
+	     (line = strsep(&rest, "\n"));)
 		if (*line)
 			warn_format(warning, "%s, so its stacks have only native frames", line);
 	/* The service removes the spool, so that this happens even if we are killed. */
@@ -77,7 +80,9 @@ struct spool *live_start(int device, enum live_needs needs, const char *command,
 	if (offers < 0 && errno == ESRCH)
 		return NULL;
 	if (offers < 0 ? error_set(errno, "%s: %m", PMUSAMPLE_DEVICE) : start(offers, needs, command))
-		warn_format(warn, "stacks may be cut, and programs that end early may get no names: %s", error_text());
+		warn_format(warn,
+			    "stacks may be cut, and programs that end early may get no names: %s",
+			    error_text());
 	if (offers >= 0)
 		close(offers);
 	if (!stops_at_exit)

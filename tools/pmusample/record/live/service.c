@@ -173,7 +173,8 @@ static void take_offers(struct service *service)
 {
 	struct pmusample_offer offer;
 
-	for (int i = 0; i < MAX_BATCH && read(service->offers, &offer, sizeof(offer)) == sizeof(offer); i++) {
+	for (int i = 0;
+	     i < MAX_BATCH && read(service->offers, &offer, sizeof(offer)) == sizeof(offer); i++) {
 		if (offer.flags & PMUSAMPLE_OFFER_JIT || is_jit_dump(offer.path))
 			forward(service, &offer);
 		else
@@ -191,7 +192,8 @@ noreturn void service_run(struct spool *spool, int offers, int doorbell, enum li
 {
 	static struct service service;
 
-	service.setup = (struct job_setup){ { .lines = needs == LIVE_LINES, .spool = spool }, .same_boot = true };
+	service.setup = (struct job_setup){ { .lines = needs == LIVE_LINES, .spool = spool },
+					    .same_boot = true };
 	/* A SIGKILL for the recorder's process group must leave us to remove the spool. */
 	setpgid(0, 0);
 	service.offers = offers;

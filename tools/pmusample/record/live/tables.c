@@ -66,9 +66,10 @@ void tables_load_interpreter(struct tables *tables, const struct pmusample_map_r
 	const struct fact *fact = find_interpreter(answer);
 
 	if (fact)
-		ioctl(tables->offers, PMUSAMPLE_IOC_LOAD_TABLE, &(struct pmusample_table){
-			map->device, map->inode, map->file_size, map->mtime, map->ctime, UINT64_MAX - 1, UINT64_MAX,
-			.interpreter = (uintptr_t)fact_text(fact) });
+		ioctl(tables->offers, PMUSAMPLE_IOC_LOAD_TABLE,
+		      &(struct pmusample_table){ map->device, map->inode, map->file_size,
+						 map->mtime, map->ctime, UINT64_MAX - 1, UINT64_MAX,
+						 .interpreter = (uintptr_t)fact_text(fact) });
 }
 
 void tables_add(struct tables *tables, const struct pmusample_offer *offer)
@@ -143,7 +144,9 @@ void tables_foresee(struct tables *tables, const char *command)
 		int words = sscanf(line, "#! %255s %255s", first, second);
 
 		if (words > 0)
-			add_command(tables, words == 2 && !strcmp(basename(first), "env") ? second : first, path);
+			add_command(tables,
+				    words == 2 && !strcmp(basename(first), "env") ? second : first,
+				    path);
 	}
 	dl_iterate_phdr(add_runtime, tables);
 }
@@ -155,7 +158,8 @@ static void note_stranger(struct spool *spool, const char *path, const char *wha
 
 	if (snprintf(line, sizeof(line), "%s is %s\n", path, what) < (int)(sizeof(line) - used) &&
 	    !strstr(spool->strangers, line))
-		strcpy(spool->strangers + used, line); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+		strcpy(spool->strangers + used,
+		       line); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
 }
 
 static void finish(struct tables *tables, struct compiler *compiler, int err)
@@ -175,7 +179,8 @@ static void finish(struct tables *tables, struct compiler *compiler, int err)
 	more = fact ? fact_next(&answer, fact) : NULL;
 	if (more && more->kind == FACT_WARNING)
 		note_stranger(spool, compiler->request->offer.path, fact_text(more));
-	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact, find_interpreter(&answer)) : -ENOENT;
+	err = fact && fact->kind == FACT_TABLE ? load(tables, map, fact, find_interpreter(&answer)) :
+						 -ENOENT;
 	if (err == -ENOSPC)
 		spool->tables_overflowed = true;
 	if (err)
@@ -207,7 +212,8 @@ static void begin(struct tables *tables, struct compiler *compiler)
 
 bool tables_attend(struct tables *tables, bool wait)
 {
-	for (struct compiler *compiler = tables->compilers; compiler < tables->compilers + COMPILERS; compiler++) {
+	for (struct compiler *compiler = tables->compilers;
+	     compiler < tables->compilers + COMPILERS; compiler++) {
 		int result = 0;
 
 		if (compiler->request)

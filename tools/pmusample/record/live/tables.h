@@ -23,7 +23,10 @@ struct tables {
 
 /* Queue the file that @offer is for, or with NULL the vDSO. */
 void tables_add(struct tables *tables, const struct pmusample_offer *offer);
-/* Queue a command that is about to be run, its interpreter if it is a script, and the C library and loader. */
+/*
+ * Queue a command that is about to be run, its interpreter if it is a script, and the C library and
+ * loader.
+ */
 void tables_foresee(struct tables *tables, const char *command);
 /* If @answer has an interpreter, load that ahead of its table. Samples cannot wait for it. */
 void tables_load_interpreter(struct tables *tables, const struct pmusample_map_record *map,

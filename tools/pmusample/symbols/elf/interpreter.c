@@ -29,7 +29,8 @@ static bool find_in(Elf *elf, unsigned int type, const char *name, GElf_Sym *sym
 		return false;
 	symbols = elf_getdata(section, NULL);
 	for (int i = 0; gelf_getsym(symbols, i, symbol); i++)
-		if (symbol->st_shndx != SHN_UNDEF && !strcmp(elf_strptr(elf, header.sh_link, symbol->st_name) ?: "", name))
+		if (symbol->st_shndx != SHN_UNDEF &&
+		    !strcmp(elf_strptr(elf, header.sh_link, symbol->st_name) ?: "", name))
 			return true;
 	return false;
 }
@@ -80,7 +81,9 @@ int elf_find_interpreter(const struct elf_handle *handle, struct pmusample_inter
 
 	if (!gelf_getehdr(handle->elf, &header))
 		return 0;
-	return language_describe(&(struct program){
-		header.e_machine, header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB,
-		&search, find_symbol, read_at, find_position }, interpreter);
+	return language_describe(&(struct program){ header.e_machine,
+						    header.e_ident[EI_CLASS] == ELFCLASS64 &&
+							    header.e_ident[EI_DATA] == ELFDATA2LSB,
+						    &search, find_symbol, read_at, find_position },
+				 interpreter);
 }

@@ -35,7 +35,8 @@ static int compare(const void *left, const void *right)
 {
 	const struct piece *a = left, *b = right;
 
-	return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : (int)a->kind - (int)b->kind;
+	return a->start != b->start ? (a->start > b->start) - (a->start < b->start) :
+				      (int)a->kind - (int)b->kind;
 }
 
 static void add(struct pieces *pieces, struct piece piece)
@@ -77,7 +78,8 @@ static void add_stubs(struct pieces *pieces)
 
 		if (data && data->d_buf && gelf_getshdr(section, &header) &&
 		    elf_file_position(file, header.sh_addr, &start))
-			add(pieces, (struct piece){ start, start + data->d_size, sections[i].kind, data->d_buf });
+			add(pieces, (struct piece){ start, start + data->d_size, sections[i].kind,
+						    data->d_buf });
 	}
 }
 
@@ -94,7 +96,8 @@ static void add_entry(struct pieces *pieces, const GElf_Ehdr *header)
 	for (int i = 0; gelf_getphdr(file->handles[ROLE_MAIN].elf, i, &segment); i++)
 		starts |= segment.p_type == PT_INTERP;
 	if (starts && elf_file_position(file, header->e_entry, &start))
-		add(pieces, (struct piece){ start, start + (is_loader ? LOADER_ENTRY : PROGRAM_ENTRY), ENTRY });
+		add(pieces, (struct piece){ start, start + (is_loader ? LOADER_ENTRY : PROGRAM_ENTRY),
+					    ENTRY });
 }
 
 static void add_trampoline(struct pieces *pieces)
@@ -102,7 +105,8 @@ static void add_trampoline(struct pieces *pieces)
 	struct ranges *symbols = &pieces->file->symbols;
 
 	elf_read_symbols(pieces->file);
-	for (const struct range *symbol = symbols->items; symbol < symbols->items + symbols->count; symbol++)
+	for (const struct range *symbol = symbols->items; symbol < symbols->items + symbols->count;
+	     symbol++)
 		if (!strcmp(symbol->name, "__kernel_rt_sigreturn"))
 			add(pieces, (struct piece){ symbol->start - 4, symbol->start - 4 + TRAMPOLINE_SIZE,
 						    TRAMPOLINE });
@@ -129,7 +133,8 @@ static void add_rows(struct unwind_table *table, struct elf_file *file, const st
  * x86 glibc leaves clone's system call undescribed, because two threads return from it. That gap
  * lies between a function that has no frame and the new thread's outermost one.
  */
-static bool ends_in_clone(const struct unwind_table *table, struct elf_file *file, const struct piece *piece)
+static bool ends_in_clone(const struct unwind_table *table, struct elf_file *file,
+			  const struct piece *piece)
 {
 	struct unwind_table next = {};
 	bool found;
@@ -153,7 +158,8 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 	uint64_t covered = 0;
 	GElf_Ehdr header;
 
-	if (!gelf_getehdr(file->handles[ROLE_MAIN].elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	if (!gelf_getehdr(file->handles[ROLE_MAIN].elf, &header) ||
+	    header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    (file->machine != EM_X86_64 && file->machine != EM_AARCH64 && file->machine != EM_PPC64))
 		return;
 	add_stubs(&pieces);
@@ -177,8 +183,11 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 			piece->end = MIN(piece->end, piece[1].start);
 		add_rows(table, file, piece);
 		if (piece + 1 < pieces.items + pieces.count && ends_in_clone(table, file, piece))
-			unwind_table_add(table, piece->end, &(struct pmusample_rule){
-				.cfa = 8, .ra = -8, .kind = PMUSAMPLE_RULE_CLONE, .reg = PMUSAMPLE_X86_AX });
+			unwind_table_add(table, piece->end,
+					 &(struct pmusample_rule){ .cfa = 8,
+								   .ra = -8,
+								   .kind = PMUSAMPLE_RULE_CLONE,
+								   .reg = PMUSAMPLE_X86_AX });
 		else
 			unwind_table_add_kind(table, piece->end, between);
 		covered = piece->end;

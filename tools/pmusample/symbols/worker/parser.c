@@ -78,7 +78,9 @@ static int do_elf_job(struct parser *parser, const struct job *job, FILE *out)
 		err = elf_file_load(parser->setup, job, file);
 	}
 	if (err && job->build_id.size)
-		fact_put(out, (struct fact){ FACT_WANTED, .number = job->has_bias ? ROLE_DEBUG : ROLE_MAIN },
+		fact_put(out,
+			 (struct fact){ FACT_WANTED,
+					.number = job->has_bias ? ROLE_DEBUG : ROLE_MAIN },
 			 &job->build_id, sizeof(job->build_id), NULL);
 	if (err)
 		return err;

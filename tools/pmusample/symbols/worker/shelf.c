@@ -47,7 +47,8 @@ static size_t lay_out(char *file, const struct ranges *ranges, const struct shel
 	return used;
 }
 
-void shelf_put(struct spool *spool, const char *name, struct ranges *ranges, const struct shelf_label *label)
+void shelf_put(struct spool *spool, const char *name, struct ranges *ranges,
+	       const struct shelf_label *label)
 {
 	size_t size = lay_out(NULL, ranges, label);
 	char draft[SPOOL_NAME_SIZE + 8], *file;
@@ -55,13 +56,16 @@ void shelf_put(struct spool *spool, const char *name, struct ranges *ranges, con
 	int fd;
 
 	snprintf(draft, sizeof(draft), "%s.new", name);
-	fd = size < spool_room(spool) ? openat(spool->folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
+	fd = size < spool_room(spool) ?
+		     openat(spool->folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) :
+		     -1;
 	if (fd < 0)
 		return;
 	ranges_sort(ranges);
 	file = must(malloc(size));
 	lay_out(file, ranges, label);
-	if (write_all(fd, file, size, NULL) || fstat(fd, &status) || renameat(spool->folder, draft, spool->folder, name))
+	if (write_all(fd, file, size, NULL) || fstat(fd, &status) ||
+	    renameat(spool->folder, draft, spool->folder, name))
 		unlinkat(spool->folder, draft, 0);
 	else
 		spool->used += status.st_blocks * 512;
@@ -69,7 +73,8 @@ void shelf_put(struct spool *spool, const char *name, struct ranges *ranges, con
 	close(fd);
 }
 
-bool shelf_get(const struct spool *spool, const char *name, struct ranges *ranges, struct shelf_label *label)
+bool shelf_get(const struct spool *spool, const char *name, struct ranges *ranges,
+	       struct shelf_label *label)
 {
 	int fd = openat(spool->folder, name, O_RDONLY | O_CLOEXEC);
 	struct head *head = MAP_FAILED;

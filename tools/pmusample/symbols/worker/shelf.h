@@ -16,9 +16,11 @@ struct shelf_label {
 };
 
 /* Nothing is kept if there is no room. */
-void shelf_put(struct spool *spool, const char *name, struct ranges *ranges, const struct shelf_label *label);
+void shelf_put(struct spool *spool, const char *name, struct ranges *ranges,
+	       const struct shelf_label *label);
 /* False if there is none of that name. @ranges must be empty, and cannot be added to afterwards. */
-bool shelf_get(const struct spool *spool, const char *name, struct ranges *ranges, struct shelf_label *label);
+bool shelf_get(const struct spool *spool, const char *name, struct ranges *ranges,
+	       struct shelf_label *label);
 
 /* It changes whenever a module is loaded or removed. */
 struct spool_name shelf_kernel_name(void);

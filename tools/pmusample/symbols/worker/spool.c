@@ -185,7 +185,8 @@ bool spool_touch(const struct spool *spool, const struct trailer_identity *ident
 		return !utimensat(spool->folder, journal.text, NULL, 0);
 	}
 	for (size_t role = 0; role < ROLES; role++)
-		if (utimensat(spool->folder, spool_file_name(identity, build_id, suffixes[role]).text, NULL, 0))
+		if (utimensat(spool->folder,
+			      spool_file_name(identity, build_id, suffixes[role]).text, NULL, 0))
 			if (role == ROLE_MAIN)	/* as in spool_open_copy() */
 				return build_id->size && spool_touch(spool, identity, &(struct build_id){});
 	return true;

@@ -55,7 +55,8 @@ void unwind_table_add(struct unwind_table *table, uint64_t offset, const struct 
 	if (count == table->row_room) {
 		table->row_room = 2 * count + 1024;
 		table->starts = must(reallocarray(table->starts, table->row_room, sizeof(*table->starts)));
-		table->rule_of = must(reallocarray(table->rule_of, table->row_room, sizeof(*table->rule_of)));
+		table->rule_of = must(
+			reallocarray(table->rule_of, table->row_room, sizeof(*table->rule_of)));
 	}
 	table->starts[count] = offset;
 	/* The last row that fits must not hold for all that follows. */
@@ -80,7 +81,8 @@ size_t unwind_table_size(const struct unwind_table *table)
 
 void unwind_table_write(const struct unwind_table *table, FILE *out)
 {
-	const struct pmusample_table head = { .rule_count = table->rule_count, .row_count = table->row_count };
+	const struct pmusample_table head = { .rule_count = table->rule_count,
+					      .row_count = table->row_count };
 
 	fwrite(&head, sizeof(head), 1, out);
 	if (table->rule_count)

@@ -7,7 +7,10 @@
 
 #define INSTRUCTION_SIZE	2
 
-/* An entry of a line table begins with a byte that has its top bit set, its form, and its instructions less one. */
+/*
+ * An entry of a line table begins with a byte that has its top bit set, its form, and its
+ * instructions less one.
+ */
 #define ENTRY_START		0x80
 enum form { SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS, LONG_FORM, NO_LINE };
 
@@ -78,7 +81,8 @@ static bool only_waits(const char *source)
 	for (size_t i = 0; strstr(source, "/python3") && i < ARRAY_SIZE(files); i++) {
 		size_t start = length - strlen(files[i]);
 
-		if (length > strlen(files[i]) && source[start - 1] == '/' && !strcmp(source + start, files[i]))
+		if (length > strlen(files[i]) && source[start - 1] == '/' &&
+		    !strcmp(source + start, files[i]))
 			return !strstr(source, "-packages/");
 	}
 	return false;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Recognizes CPython in a file, and gives its layout. The offsets are those of its 64-bit builds' headers. */
+/*
+ * Recognizes CPython in a file, and gives its layout. The offsets are those of its 64-bit builds'
+ * headers.
+ */
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
@@ -87,6 +90,7 @@ int python_describe(const struct program *program, struct pmusample_interpreter 
 	    !program->read(program->context, address, &version, sizeof(version)))
 		return error_set(ENOTSUP, "a Python older than 3.11");
 	problem = find_layout(program, version, anchor, &interpreter->python);
-	return problem ? error_set(ENOTSUP, "Python %u.%u.%u, which is %s", version >> 24, version >> 16 & 0xff,
-				   version >> 8 & 0xff, problem) : 1;
+	return problem ? error_set(ENOTSUP, "Python %u.%u.%u, which is %s", version >> 24,
+				   version >> 16 & 0xff, version >> 8 & 0xff, problem) :
+			 1;
 }
