@@ -343,33 +343,23 @@ void firefox_add(struct firefox *firefox, const struct trace_event *event, bool 
 
 /* The categories are in the order of enum category. */
 static const char fixed_meta[] =
-	"\"categories\":[" CATEGORY("Other", "grey") "," CATEGORY("Kernel", "orange") "," CATEGORY("Native", "blue") "," CATEGORY("JIT", "green") "," CATEGORY("Python", "yellow") "," CATEGORY("Wait", "purple") "],\n\"markerSchema\":[" SCHEMA(
-		"Wait", IN_OVERVIEW, "{marker.data.in}",
-		FIELD("in", "In", "string") "," FIELD("object", "On", "string") "," FIELD("waker", "Woken by", "string") "," FIELD("waker_in", "Which was in", "string") "," FIELD(
-			"runnable", "Then runnable for",
-			"nanoseconds")) "," SCHEMA("Wake-up", "", "{marker.data.woken}",
-						   FIELD("woken", "Of",
-							 "string")) "," SCHEMA("Tracepoint", "",
-									       "{marker.data.fields}",
-									       FIELD("fields",
-										     "Fields",
-										     "string")) "," SCHEMA("Mark",
-													   IN_OVERVIEW,
-													   "{marker.data.value}",
-													   FIELD("value",
-														 "Value",
-														 "string")) "," SCHEMA("Gap",
-																       IN_OVERVIEW,
-																       "{marker.data.event}",
-																       FIELD("event", "Event", "string") "," FIELD("cpu", "CPU", "integer") "," FIELD(
-																	       "samples",
-																	       "Samples",
-																	       "integer") "," FIELD("reason",
-																				    "Reason",
-																				    "string")) "],\n"
-																					       "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"},\"processType\":0,"
-																					       "\"stackwalk\":1,\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-																					       "\"keepProfileThreadOrder\":false,\"importedFrom\":\"pmusample\"";
+	"\"categories\":["
+	CATEGORY("Other", "grey") "," CATEGORY("Kernel", "orange") "," CATEGORY("Native", "blue") ","
+	CATEGORY("JIT", "green") "," CATEGORY("Python", "yellow") "," CATEGORY("Wait", "purple")
+	"],\n\"markerSchema\":["
+	SCHEMA("Wait", IN_OVERVIEW, "{marker.data.in}",
+	       FIELD("in", "In", "string") "," FIELD("object", "On", "string") ","
+	       FIELD("waker", "Woken by", "string") "," FIELD("waker_in", "Which was in", "string") ","
+	       FIELD("runnable", "Then runnable for", "nanoseconds")) ","
+	SCHEMA("Wake-up", "", "{marker.data.woken}", FIELD("woken", "Of", "string")) ","
+	SCHEMA("Tracepoint", "", "{marker.data.fields}", FIELD("fields", "Fields", "string")) ","
+	SCHEMA("Mark", IN_OVERVIEW, "{marker.data.value}", FIELD("value", "Value", "string")) ","
+	SCHEMA("Gap", IN_OVERVIEW, "{marker.data.event}",
+	       FIELD("event", "Event", "string") "," FIELD("cpu", "CPU", "integer") ","
+	       FIELD("samples", "Samples", "integer") "," FIELD("reason", "Reason", "string"))
+	"],\n\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"},"
+	"\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,\"usesOnlyOneStackType\":true,"
+	"\"sourceCodeIsNotOnSearchfox\":true,\"importedFrom\":\"pmusample\"";
 
 static void write_meta(const struct firefox *firefox, FILE *out, const char *title)
 {
