@@ -9,10 +9,9 @@ const struct pms_interpreter *__pms_interpreter_of(struct pms_tables *tables, st
 						   struct task_struct *task, u64 *anchor);
 
 /* The interpreter of the task's process, if it has one that may be read; and where its anchor is. */
-static __always_inline const struct pms_interpreter *pms_interpreter_of(struct pms_tables *tables,
-									struct pms_index *index,
-									struct task_struct *task,
-									u64 *anchor)
+static __always_inline const struct pms_interpreter *
+pms_interpreter_of(struct pms_tables *tables, struct pms_index *index, struct task_struct *task,
+		   u64 *anchor)
 {
 	if (!index || likely(READ_ONCE(index->interpreter) == (u64)READ_ONCE(tables->interpreters) << 32))
 		return NULL;

@@ -53,9 +53,8 @@ static void check_series(const struct series *series, const struct sink *sink)
 	struct stat file;
 
 	if (!series->every && (series->keep || series->keep_size || series->hook.command))
-		cmd_usage_error("%s needs --rotate", series->keep      ? "--keep" :
-						     series->keep_size ? "--keep-size" :
-									 "--on-rotate");
+		cmd_usage_error("%s needs --rotate",
+				series->keep ? "--keep" : series->keep_size ? "--keep-size" : "--on-rotate");
 	if (series->every &&
 	    (sink_is_stdout(sink) || (!stat(sink->path, &file) && !S_ISREG(file.st_mode))))
 		cmd_usage_error("--rotate needs the name of a file for -o, and %s is not one",

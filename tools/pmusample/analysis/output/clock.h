@@ -10,8 +10,8 @@
 #define CLOCK_IN_FULL "%F %T%z"
 
 /* A time on CLOCK_REALTIME, in the local zone. @format is strftime()'s. */
-static inline __attribute__((format(strftime, 2, 0))) struct quantity format_clock(int64_t realtime,
-										   const char *format)
+__attribute__((format(strftime, 2, 0)))
+static inline struct quantity format_clock(int64_t realtime, const char *format)
 {
 	struct quantity result = {};
 	struct tm local;

@@ -96,12 +96,9 @@ static void add_figures(GPtrArray *grid, const struct changes *changes, const GP
 	for (unsigned int i = 0; i < rows->len; i++) {
 		const struct change *row = rows->pdata[i];
 		g_autofree char *size = diff_amount(changes->trigger, fabs(change_size(row)));
+		const char *sign = change_size(row) < 0 ? "-" : change_size(row) > 0 ? "+" : "";
 
-		g_ptr_array_add(texts[0], g_strconcat(is_noise(row) ? "~ " : "",
-						      change_size(row) < 0 ? "-" :
-						      change_size(row) > 0 ? "+" :
-									     "",
-						      size, NULL));
+		g_ptr_array_add(texts[0], g_strconcat(is_noise(row) ? "~ " : "", sign, size, NULL));
 		g_ptr_array_add(texts[1],
 				diff_growth(row->estimates[OLD].weight, row->estimates[NEW].weight));
 		for (enum side side = OLD; side < SIDES; side++) {

@@ -218,14 +218,12 @@ static void add_tracepoint(struct firefox *firefox, const struct trace_event *ev
 	struct trace_field field;
 	struct data data;
 
-	while (trace_field_next(sample, &cursor, &field))
-		if (field.data)
-			field_append(g_string_append(
-					     g_string_append(g_string_append(values,
-									     values->len ? " " : ""),
-							     field.name),
-					     "="),
-				     &field);
+	while (trace_field_next(sample, &cursor, &field)) {
+		if (!field.data)
+			continue;
+		g_string_append_printf(values, "%s%s=", values->len ? " " : "", field.name);
+		field_append(values, &field);
+	}
 	fields_string(begin_data(&data, "Tracepoint"), "fields", values->str);
 	text = end_data(&data);
 	track_add_marker(track_for(firefox, sample, firefox->leader), sample->trigger->name,

@@ -28,27 +28,31 @@ static void add_line(GArray *lines, struct line line)
 		g_array_append_val(lines, line);
 }
 
+static void add_row(GArray *lines, const struct timeline *timeline, const struct ranking *ranking,
+		    const struct ranking_row *row)
+{
+	bool has_states = trigger_kind(ranking->trigger->kind)->passes;
+	unsigned int before = lines->len;
+
+	for (unsigned int activity = 0; activity < ACTIVITIES; activity++) {
+		const struct profile_entry *entry =
+			profile_find(ranking->profile, ranking->trigger->id, activity, row->cells);
+
+		add_line(lines, (struct line){
+			lines->len == before ? row : NULL,
+			has_states || activity == ACTIVITY_IDLE ? activity_names[activity] : "",
+			g_hash_table_lookup(timeline->strips, entry) });
+	}
+}
+
 static GArray *lines_of(const struct timeline *timeline, const struct ranking *ranking,
 			const GPtrArray *rows)
 {
 	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
 	unsigned int id = ranking->trigger->id;
 
-	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct ranking_row *row = rows->pdata[i];
-		unsigned int before = lines->len;
-
-		for (unsigned int activity = 0; activity < ACTIVITIES; activity++)
-			add_line(lines,
-				 (struct line){
-					 lines->len == before ? row : NULL,
-					 trigger_kind(ranking->trigger->kind)->passes ||
-							 activity == ACTIVITY_IDLE ?
-						 activity_names[activity] : "",
-					 g_hash_table_lookup(timeline->strips,
-							     profile_find(ranking->profile, id,
-									  activity, row->cells)) });
-	}
+	for (unsigned int i = 0; i < rows->len; i++)
+		add_row(lines, timeline, ranking, rows->pdata[i]);
 	add_line(lines, (struct line){ NULL, "lost", timeline->lost[id], "!" });
 	add_line(lines, (struct line){ NULL, "throttled", timeline->throttled[id], "!" });
 	add_line(lines, (struct line){ NULL, "marks", timeline->marks, "^" });
@@ -63,10 +67,9 @@ static void add_labels(GPtrArray *grid, const struct ranking *ranking, const GAr
 	bool has_states = false;
 
 	for (unsigned int i = 0; i < lines->len; i++) {
-		g_ptr_array_add(shares, line[i].row ? g_strdup_printf("%.1f%%",
-								      percent(line[i].row->self,
-									      ranking->all->self)) :
-						      g_strdup(""));
+		double share = line[i].row ? percent(line[i].row->self, ranking->all->self) : 0;
+
+		g_ptr_array_add(shares, line[i].row ? g_strdup_printf("%.1f%%", share) : g_strdup(""));
 		g_ptr_array_add(states, g_strdup(line[i].state));
 		has_states |= *line[i].state;
 	}
@@ -76,9 +79,8 @@ static void add_labels(GPtrArray *grid, const struct ranking *ranking, const GAr
 		GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
 
 		for (unsigned int i = 0; i < lines->len; i++)
-			g_ptr_array_add(texts, line[i].row ? column->text(line[i].row->cells[place],
-									  profile->reader) :
-							     g_strdup(GRID_BLANK));
+			g_ptr_array_add(texts, !line[i].row ? g_strdup(GRID_BLANK) :
+					column->text(line[i].row->cells[place], profile->reader));
 		grid_add_cells(grid, &profile->columns, place, texts);
 	}
 	if (has_states)

@@ -179,8 +179,10 @@ void why_text(FILE *out, const struct history *history, const struct chains *cha
 		const struct chain *chain = &g_array_index(held_up, struct chain, i);
 
 		putc('\n', out);
-		(chain->path.cause == CAUSE_DEADLOCK && !chain->path.cycle ? print_deadlock :
-									     print_chain)(out, chain);
+		if (chain->path.cause == CAUSE_DEADLOCK && !chain->path.cycle)
+			print_deadlock(out, chain);
+		else
+			print_chain(out, chain);
 	}
 	if (shown < held_up->len)
 		fprintf(out, "\n(%u more; see --limit)\n", held_up->len - shown);
