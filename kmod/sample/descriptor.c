@@ -30,7 +30,8 @@ static bool peek(void *to, const void *from, size_t size)
 /* As peek(), for one number and with no call. Page faults must be disabled. */
 static __always_inline bool peek_number(void *to, const void *from, size_t size)
 {
-	if ((unsigned long)kasan_reset_tag(from) < PAGE_OFFSET)
+	/* The last pages hold no object, and a load from x86's vsyscall page would oops. */
+	if ((unsigned long)kasan_reset_tag(from) - PAGE_OFFSET >= -(PAGE_OFFSET + SZ_16M))
 		return false;
 	if (size == sizeof(u16))
 		__get_kernel_nofault(to, from, u16, failed);

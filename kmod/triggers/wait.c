@@ -203,7 +203,7 @@ static bool serves_softirqs(const struct task_struct *task)
 /* The idle task does interrupts' work, to spare them. */
 static noinline void note_context(struct waits *waits, struct blocked *entry, struct task_struct *task)
 {
-	entry->by_signal = task_sigpending(task);
+	entry->by_signal = task_sigpending(task) && signal_pending_state(READ_ONCE(task->__state), task);
 	if (in_task() && current->pid && !serves_softirqs(task))
 		return;
 	entry->context = in_hardirq() || !in_serving_softirq() ? PMUSAMPLE_CONTEXT_IRQ :

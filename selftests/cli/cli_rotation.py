@@ -28,13 +28,13 @@ def size_on_disk():
         except FileNotFoundError:
             return 0
 
-    return sum(map(size, glob.glob("x.2*[Zt]")))
+    return sum(map(size, glob.glob("x.[29]*[Zt]")))
 
 
 @test
 def the_size_is_bounded_across_restarts_and_only_the_series_loses_files():
     others = ["x", "x.old", "xy.20200101T000000.000000Z", "x.20200101T000000.000000Z.gz"]
-    for name in [*others, "x.20200101T000000.000000Z", "x.20200102T000000.000000Z.part"]:
+    for name in [*others, "x.20200102T000000.000000Z.part", "x.99990101T000000.000000Z"]:
         Path(name).write_bytes(bytes(300 << 10))
     seen, sizes = set(), []
     for wanted in 7, 12:
@@ -44,7 +44,8 @@ def the_size_is_bounded_across_restarts_and_only_the_series_loses_files():
         record.kill()
         record.wait()
     assert 500 << 10 < max(sizes) <= 768 << 10, sizes
-    equal((glob.glob("x.2020*[Zt]"), [*filter(os.path.exists, others)]), ([], others))
+    equal((glob.glob("x.2020*[Zt]") + glob.glob("x.9*"), [*filter(os.path.exists, others)]),
+          ([], others))
     equal({script(path)[-1]["complete"] for path in finished()}, {True})
 
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Code that comes and goes has the name that it had at the time, and never another."""
 
+import glob
 import itertools
 import os
 import shutil
@@ -9,7 +10,7 @@ import subprocess
 import time
 
 from clitest import (contains, defer, equal, main, needs, pmusample, run, set_for_test, spawn,
-                     test, workload)
+                     test, wait_for, workload)
 from naming import TRACE, record, samples, start_recording, work
 
 SHIFTY = workload("shifty")
@@ -143,6 +144,25 @@ def bpf_programs_are_named_by_time_and_in_full():
     equal(programs(attach(waiting(steps("bpf=earlier filter wait test=150 bpf=idle wait")))),
           ["earlier"])
     equal(programs(attach(waiting(steps("bpf=stays wait test=150 wait")))), ["stays"])
+
+
+@test
+def one_that_is_loaded_during_a_rotation_is_named_in_later_files_too():
+    def await_files(more):
+        count = len(glob.glob("x.*Z")) + more
+        wait_for(lambda: len(glob.glob("x.*Z")) >= count)
+
+    needs("bpf")
+    process = waiting(steps("bpf=old wait test=150 wait bpf=late wait test=150 wait"))
+    recorder = spawn("pmusample", "record", "-q", "-e", "cpu-clock", "-s", "none", "--rotate", 0.3,
+                     "-o", "x", "-p", process.pid)
+    for _ in range(3):
+        await_files(2)
+        work(process)
+    recorder.terminate()
+    recorder.wait()
+    equal(programs([sample for path in sorted(glob.glob("x.*Z")) for sample in samples(path)]),
+          ["old", "late"])
 
 
 @test

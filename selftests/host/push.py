@@ -95,10 +95,20 @@ def a_refused_profile_is_kept_and_holds_nothing_up():
 @test
 def what_is_kept_is_bounded():
     server = serve(500)
-    os.mkdir("unsent")
+    os.mkdir("unsent", 0o700)
+    Path("unsent/a letter").touch()
     Path("unsent/x.0.refused").write_bytes(os.urandom(2 << 20))
     contains(push(server, "x.1", status=1, PYROSCOPE_KEEP_MB="1"), "removed ./unsent/x.0.refused")
-    equal(os.listdir("unsent"), ["x.1.json"])
+    equal(sorted(os.listdir("unsent")), ["a letter", "x.1.json"])
+
+
+@test
+def a_folder_that_others_can_write_to_is_refused():
+    server = serve()
+    os.mkdir("unsent")
+    os.chmod("unsent", 0o777)
+    contains(push(server, "x.1", status=1), "./unsent is not a private folder")
+    equal((server.requests, os.listdir("unsent")), ([], []))
 
 
 main()

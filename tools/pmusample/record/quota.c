@@ -25,20 +25,35 @@ static bool is_finished(const char *path)
 	return path[strlen(path) - 1] == 'Z';
 }
 
+/* Files that are named for a later time than now were written before the clock was set back. */
+static size_t find_oldest(const glob_t *found, const char *base)
+{
+	char now[PATH_MAX];
+	size_t oldest = 0;
+
+	series_name(now, sizeof(now), base);
+	while (oldest < found->gl_pathc && strcmp(found->gl_pathv[oldest], now) < 0)
+		oldest++;
+	return oldest;
+}
+
 void quota_enforce(const char *base, uint64_t limit, warn_fn *warn)
 {
 	glob_t found = series_list(base, false, SERIES_ALL);
-	size_t newest = found.gl_pathc;
+	size_t count = found.gl_pathc, oldest = find_oldest(&found, base), newest = count;
+	uint64_t *sizes = must(calloc(count + 1, sizeof(*sizes)));
 	/* One step is for the current file, and one for the names of the one before. */
-	uint64_t total = 2 * QUOTA_STEP(limit), *sizes = must(calloc(found.gl_pathc + 1, sizeof(*sizes)));
+	uint64_t total = 2 * QUOTA_STEP(limit);
 
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		sizes[i] = size_of(found.gl_pathv[i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *path = found.gl_pathv[(oldest + i) % count];
+
+		sizes[i] = size_of(path);
 		total += sizes[i];
-		newest = is_finished(found.gl_pathv[i]) ? i : newest;
+		newest = is_finished(path) ? i : newest;
 	}
-	for (size_t i = 0; i < found.gl_pathc && total > limit; i++) {
-		const char *path = found.gl_pathv[i];
+	for (size_t i = 0; i < count && total > limit; i++) {
+		const char *path = found.gl_pathv[(oldest + i) % count];
 
 		if (!sizes[i] || i == newest ||
 		    (!is_finished(path) && outfile_is_being_written(AT_FDCWD, path)))

@@ -5,6 +5,7 @@
 #include "resolve/resolver.h"
 #include "symbols/interpreted.h"
 #include "symbols/kallsyms.h"
+#include "symbols/load.h"
 
 /* An UNMAP that spans more extents than this is applied without looking at them all. */
 #define MAX_INSPECTED 8
@@ -82,6 +83,8 @@ void resolver_look_ahead(struct resolver *resolver, const struct pmusample_recor
 {
 	const struct pmusample_map_record *map = (const void *)record;
 
+	if (record->type == PMUSAMPLE_RECORD_SYMBOL || record->type == PMUSAMPLE_RECORD_LIFECYCLE_LOST)
+		image_note_kernel_change(&resolver->symbols);
 	if (!follow(resolver, &resolver->ahead, record) && record->type == PMUSAMPLE_RECORD_MAP &&
 	    !*map_path(map) && !(record->flags & PMUSAMPLE_MAP_FILE))
 		model_map(&resolver->ahead.model, map->pid, record->time,

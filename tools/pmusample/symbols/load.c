@@ -158,11 +158,18 @@ static int load_elf(struct symbols *symbols, struct image *image)
 #ifdef THIN
 #define from_shelf(...)	false
 #define to_shelf(...)	((void)0)
+#define is_outdated(...) false
+
+void image_note_kernel_change(struct symbols *symbols)
+{
+}
 #else
 /* Empty if the image is to have no shelf. */
 static struct spool_name shelf_name(const struct symbols *symbols, const struct image *image,
-				    const char *suffix)
+				    const struct ranges *ranges)
 {
+	const char *suffix = ranges == &image->bounds ? ".bounds" : ".symbols";
+
 	if (!symbols->setup.options.in_series || !symbols->setup.options.spool ||
 	    image->identity.kind == TRAILER_JIT)
 		return (struct spool_name){};
@@ -172,11 +179,11 @@ static struct spool_name shelf_name(const struct symbols *symbols, const struct 
 
 static bool from_shelf(struct symbols *symbols, struct image *image, struct ranges *ranges)
 {
-	struct spool_name name = shelf_name(symbols, image,
-					    ranges == &image->bounds ? ".bounds" : ".symbols");
+	struct spool_name name = shelf_name(symbols, image, ranges);
 	struct shelf_label label;
 
-	memcpy(symbols->missing_shelf, name.text, sizeof(name.text));
+	if (image == symbols->kernel)
+		memcpy(symbols->kernel_shelf, name.text, sizeof(name.text));
 	if (!name.text[0] || !shelf_get(symbols->setup.options.spool, name.text, ranges, &label))
 		return false;
 	if (image->build_id.size &&
@@ -190,17 +197,52 @@ static bool from_shelf(struct symbols *symbols, struct image *image, struct rang
 	return true;
 }
 
-/* It gets the name that from_shelf() has looked for, since a module may have been loaded meanwhile. */
+/* The kernel's gets the name that from_shelf() has looked for: a module may have been loaded since. */
 static void to_shelf(struct symbols *symbols, const struct image *image, struct ranges *ranges)
 {
-	if (!symbols->missing_shelf[0])
+	struct spool_name own = shelf_name(symbols, image, ranges);
+	const char *name = image == symbols->kernel ? symbols->kernel_shelf : own.text;
+
+	if (!*name)
 		return;
-	if (image == symbols->kernel)
+	if (image == symbols->kernel) {
 		kallsyms_read_past(symbols, 0);
-	shelf_put(symbols->setup.options.spool, symbols->missing_shelf, ranges,
+		symbols->setup.options.spool->kernel_changed = false;
+	}
+	shelf_put(symbols->setup.options.spool, name, ranges,
 		  &(struct shelf_label){ image->build_id, image->flags });
 }
+
+void image_note_kernel_change(struct symbols *symbols)
+{
+	if (symbols->setup.options.spool)
+		symbols->setup.options.spool->kernel_changed = true;
+}
+
+/* BPF programs and trampolines come and go often. That matters only for a sample in such code. */
+static bool is_outdated(struct symbols *symbols, uint64_t address)
+{
+	const struct range *symbol;
+
+	if (!symbols->kernel->symbols.map || !symbols->setup.options.spool->kernel_changed)
+		return false;
+	symbol = ranges_find(&symbols->kernel->symbols, address);
+	return !symbol || (symbol->module && (!strcmp(symbol->module, "bpf") ||
+					      !strncmp(symbol->module, "__builtin__", 11)));
+}
 #endif
+
+void image_reach_kernel(struct symbols *symbols, uint64_t address)
+{
+	struct image *kernel = symbols->kernel;
+
+	if (is_outdated(symbols, address)) {
+		ranges_free(&kernel->symbols);
+		if (!kallsyms_open(symbols))
+			to_shelf(symbols, kernel, &kernel->symbols);
+	}
+	kallsyms_read_past(symbols, address);
+}
 
 static int load_symbols(struct symbols *symbols, struct image *image)
 {

@@ -103,7 +103,7 @@ static const struct range *find_symbol(struct symbols *symbols, struct image *im
 		return symbol;
 	image_load(symbols, image);
 	if (image == symbols->kernel)
-		kallsyms_read_past(symbols, position);
+		image_reach_kernel(symbols, position);
 	return ranges_find(&image->symbols, position);
 }
 

@@ -108,7 +108,7 @@ struct symbols {
 	bool holders_read;
 	struct worker worker;
 	struct job job;
-	char missing_shelf[128];	/* the name of the last that was looked for */
+	char kernel_shelf[128];		/* its name when the symbols were sought */
 	bool caught_up;			/* with the recorder's service */
 	struct pool pool;
 };

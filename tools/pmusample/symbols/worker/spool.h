@@ -30,6 +30,7 @@
  * @overflowed: some file has not been copied, for lack of room
  * @tables_left: how many unwind tables the service has yet to load
  * @tables_overflowed: the module has had no memory for one
+ * @kernel_changed: code such as a BPF program has come or gone since the kernel's shelf was made
  * @strangers: each a line, the interpreters that are not understood
  * @hung: by a hash of its number, a device that did not answer, and until when to leave it alone
  * @path: of @folder
@@ -42,7 +43,7 @@ struct spool {
 	_Atomic uint64_t asked, answered, progress, followed_until;
 	atomic_bool overflowed;
 	atomic_uint tables_left;
-	atomic_bool tables_overflowed;
+	atomic_bool tables_overflowed, kernel_changed;
 	char strangers[4096];
 	struct {
 		_Atomic uint64_t device, until;
