@@ -73,7 +73,17 @@ def the_command_gets_each_file_as_an_argument():
     equal(read("got").splitlines(), [f"./{path}" for path in finished(base)])
     assert len(finished(base)) >= 4 and not os.path.exists("hit")
     refused(2, ["record", "--on-rotate", "true"], "--on-rotate needs --rotate")
+    refused(2, ["record", *QUICK, "--on-rotate", "true; "], "cannot end in ';'")
     refused(2, ["record", "--keep-size", "1G"], "--keep-size needs --rotate")
+
+
+@test
+def keep_removes_no_file_before_the_command_has_had_it():
+    write("hook", 'sleep 1; test -s "$1" && echo "$1" >>got')
+    said = pmusample("record", *QUICK, "-d", 0.9, "--keep", 1, "-o", "x", "--on-rotate", "sh hook")
+    wait_for(lambda: len(finished()) == 1 and finished()[0] in read("got"))
+    assert len(read("got").split()) >= 2 and "--on-rotate failed" not in said.stderr, said
+    assert "removed before" not in said.stderr, said
 
 
 @test

@@ -98,6 +98,15 @@ def has_names(found):
 
 
 @test
+def a_sample_that_comes_before_its_interpreter_is_known_says_so():
+    pmusample("record", *CLOCK, "-p", busy_python().pid, "-d", 3)
+    found = samples()
+    assert has_names(found)
+    equal([sample for sample in found if sample["ustack_end"] == "end" and not functions(sample) and
+           "_PyEval_EvalFrameDefault" in names(sample)[1:]], [])
+
+
+@test
 def top_and_each_file_of_a_rotation_have_the_names():
     program = busy_python()
     contains(pmusample("top", *CLOCK, "-p", program.pid, "-d", 2).stdout, "spin")
@@ -142,6 +151,7 @@ def a_version_that_is_not_understood_gets_one_warning_and_no_frames():
     equal(said, f"pmusample: {os.getcwd()}/python is Python 3.99.0, which is not one of 3.11 to "
                 "3.14, so its stacks have only native frames\n")
     assert all(is_evaluating(sample) and not functions(sample) for sample in samples())
+    equal({sample["ustack_end"] for sample in samples()}, {"no_python"})
 
 
 @test

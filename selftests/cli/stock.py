@@ -2,9 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Stacks are whole on the output of other languages' compilers, and of other linkers."""
 
+import os
+import subprocess
 from collections import Counter
 
-from clitest import PROGRAMS, inside, main, pmusample, test, workload, write
+from clitest import PROGRAMS, inside, main, pmusample, spawn, test, wait_for, workload, write
 from naming import names, samples
 
 
@@ -32,6 +34,18 @@ def stripped_go():
     switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.nanotime1"}
     check_whole([sample for sample in found if not switches & set(names(sample))])
     assert any("main.main" in names(sample) for sample in found)
+
+
+@test
+def gos_signal_handler_is_crossed():
+    fzf = spawn(f"{PROGRAMS}/usr/bin/fzf", "-f", "a", stdin=subprocess.PIPE)
+    wait_for(lambda: len(os.listdir(f"/proc/{fzf.pid}/task")) > 2)
+    pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", "-p", fzf.pid, "--", "sh", "-c",
+              f"for i in 1 2 3; do sleep 1; kill -URG {fzf.pid}; done; sleep 1")
+    assert samples()
+    for sample in samples():
+        assert sample["ustack_end"] in ("end", "unverified") and all(names(sample)), sample
+        assert len(names(sample)) > 2, sample
 
 
 @test

@@ -4,11 +4,13 @@
 
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 from blaming import chains_of, comms, explain, functions, stage
-from clitest import contains, defer, equal, main, needs, pmusample, run, test, workload, write
+from clitest import (contains, defer, equal, main, needs, pmusample, run, spawn, test, workload,
+                     write)
 from naming import TRACE, samples
 
 
@@ -170,6 +172,19 @@ def a_command_and_its_python_frames():
     first = next(chain for chain in explain("--", sys.executable, "-S", "app.py")["chains"]
                  if chain["cause"] != "cpu")
     assert "waits" in functions(first["links"][0]) and "slow" in functions(first["links"][1]), first
+
+
+@test
+def the_gil_leads_to_the_thread_that_has_it():
+    program = spawn(sys.executable, "-Sc", "import _thread, time\n"
+                    "def light():\n while True: time.sleep(0.001)\n"
+                    "def hog():\n while True: pass\n"
+                    "[_thread.start_new_thread(light, ()) for _ in range(3)]\n"
+                    "print(flush=True); hog()", stdout=subprocess.PIPE)
+    program.stdout.read(1)
+    first = next(chain for chain in chains_of("-p", program.pid) if len(chain["links"]) > 1)
+    contains(functions(first["links"][0]), "light", "[waiting for the GIL]")
+    contains(functions(first["links"][1]), "hog")
 
 
 @test

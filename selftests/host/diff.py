@@ -44,6 +44,15 @@ def it_takes_the_keys_and_filters_of_report():
 
 
 @test
+def rates_may_differ_but_a_side_may_not_be_empty():
+    build("app", {"a": 50}, event="cpu-clock/freq=49/").save(Path("old.pms"))
+    build("app", {"a": 50}).save(Path("new.pms"))
+    equal(changes("old.pms", "new.pms"), [("a", 0, True)])
+    contains(pmusample("diff", "new.pms", "--base-time", "50,60", status=1).stderr,
+             "new.pms has no sample in that time")
+
+
+@test
 def the_same_name_in_two_unrelated_programs_is_not_matched():
     build("one", {"a": 50, "b": 50, "c": 50, "run": 50}).save(Path("old.pms"))
     build("other", {"x": 50, "y": 50, "z": 50, "run": 50}).save(Path("new.pms"))

@@ -66,6 +66,7 @@ def time_is_a_clock_time_as_people_type_it():
     equal(counts("--time", "2023-11-14,", *paths)["always"], 180)
     contains(pmusample("report", "--time", "9:00,9:30", *paths, status=1).stderr,
              "outside the trace, which goes from 2023-11-14 15:13:20")
+    contains(pmusample("report", "--time", "15:15,15:14", *paths, status=2).stderr, "not after")
     for when in "25:00,", "2023-02-30,", "15:1,", "\udcff:00,":
         contains(pmusample("report", "--time", when, *paths, status=2, errors="replace").stderr,
                  "is not a clock time")
@@ -78,6 +79,13 @@ def other_runs_are_put_on_one_axis():
     equal(counts("later.pms", "earlier.pms"), {"main": 0, "a": 20})
     equal(rows("pid", options=["-s", "process", "--time", "30,", "later.pms", "earlier.pms"]),
           [(0x40,)])
+
+
+@test
+def runs_that_overlap_on_one_machine_get_a_warning():
+    build("app", {"a": 10}).save(Path("one"))
+    build("app", {"a": 10}, realtime=REALTIME + 5 * MS).save(Path("two"))
+    contains(pmusample("report", "one", "two").stderr, "what both sampled counts twice")
 
 
 @test
@@ -116,8 +124,10 @@ def why_takes_several_files():
     trace = wall()
     trace.records[0] = Trace(realtime=REALTIME + MINUTE).records[0]
     trace.save(Path("two"))
-    answer = json.loads(pmusample("why", "--json", "-i", "one", "two").stdout)
+    answer = json.loads(pmusample("why", "-i", "one", "two", "--json").stdout)
     assert answer["duration"] > MINUTE, answer
+    contains(pmusample("why", "one", status=2).stderr, "give it with -i")
+    contains(pmusample("why", "-i", "one", "--time", "50,", status=1).stderr, "no sample in that")
 
 
 main()

@@ -58,6 +58,17 @@ def under_wall_each_state_has_a_line_and_gaps_are_shown():
     contains(report("--timeline", "-s", "function", status=2).stderr, "only keys of samples")
 
 
+@test
+def late_passes_of_wall_count_no_moment_twice():
+    app = program("main")
+    trace = begin("wall", app, period=10 * MS)
+    for second in range(1, 60):
+        trace.sample(41, app.stack("main"), period=1000 * MS, state="sleeping",
+                     time=(second * 1000 + second % 2 * 900) * MS)
+    save(trace)
+    contains(report("--timeline").stdout, " 100%\n")
+
+
 def table(columns):
     equal({len(column) for column in columns.values() if isinstance(column, list)},
           {columns["length"]})

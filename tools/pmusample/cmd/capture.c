@@ -102,9 +102,10 @@ static void print_result(const struct capture *capture, const struct capture_res
 {
 	const struct pmusample_books *total = &result->books.total;
 
-	cmd_note("wrote %s samples of %s to %s (%s)", format_count(total->delivered).text,
+	cmd_note("wrote %s samples of %s to %s (%s)%s", format_count(total->delivered).text,
 		 format_duration(result->books.end - result->books.begin).text,
-		 capture->sink.file.path, format_size(result->size).text);
+		 capture->sink.file.path, format_size(result->size).text,
+		 capture->sink.finished_path ? ", the last file of the series" : "");
 	if (!total->delivered && trace_books_filtered(total))
 		cmd_note("all %s firings were filtered out", format_count(total->fired).text);
 	else if (!total->fired)

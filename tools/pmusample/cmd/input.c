@@ -83,9 +83,8 @@ static void add_file(struct input *input, const char *path)
 /* A name that stands for nothing is kept, for the reader to say what is wrong with it. */
 static void add_files(struct input *input, const char *name)
 {
-	struct stat status;
-	bool exists = !strcmp(name, "-") || !stat(name, &status);
-	bool is_folder = exists && strcmp(name, "-") != 0 && S_ISDIR(status.st_mode);
+	struct stat status = {};
+	bool exists = !strcmp(name, "-") || !stat(name, &status), is_folder = S_ISDIR(status.st_mode);
 	glob_t found = {};
 
 	if (!exists || is_folder)
@@ -95,7 +94,7 @@ static void add_files(struct input *input, const char *name)
 	if (is_folder && access(name, R_OK | X_OK))
 		cmd_check(access_error(errno, "read", name, name));
 	if (is_folder && !found.gl_pathc)
-		cmd_fail("%s is a folder, and has no finished file of a rotated series", name);
+		cmd_fail("%s is a directory, and has no finished file of a rotated series", name);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		add_file(input, found.gl_pathv[i]);
 	if (!found.gl_pathc)
@@ -173,7 +172,7 @@ int input_close(struct input *input)
 	const struct trace_books *books = trace_reader_books(input->reader);
 	struct trace_event event;
 
-	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++)
+	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS && !input->own_books; id++)
 		note_books(config->triggers[id].name, &books->triggers[id]);
 	if (books->lifecycle_lost)
 		cmd_note("%s records of threads and maps were lost, so some names are unknown",
@@ -184,9 +183,7 @@ int input_close(struct input *input)
 	/* Calling a failed reader again restores its error_text(). */
 	if (input->result < 0 && trace_reader_next(input->reader, &event) < 0)
 		cmd_note("%s", error_text());
-	if (!books->complete && books->files)
-		cmd_note("one of the files, at least, is incomplete: it has no good summary");
-	else if (!books->complete && !interrupted)
+	if (!books->complete && !books->files && !interrupted)
 		cmd_note("the trace is incomplete: its %s samples are followed by no good summary",
 			 format_count(books->total.delivered).text);
 	trace_reader_close(input->reader);

@@ -17,6 +17,7 @@ struct input {
 	size_t file_count;
 	struct trace_options options;
 	struct trace_reader *reader;
+	bool own_books;		/* the verb tells of loss and throttling itself */
 	int result;
 };
 

@@ -29,6 +29,18 @@ static const struct cmd_option options[] = {
 	{}
 };
 
+static void check_command(const char *command)
+{
+	const char *end = command + strlen(command);
+
+	while (end > command && strchr(" \t\r\n", end[-1]))
+		end--;
+	if (end == command)
+		cmd_bad_argument("the command is empty");
+	if (strchr(";&|", end[-1]))
+		cmd_bad_argument("the file is added as an argument, so the command cannot end in '%c'", end[-1]);
+}
+
 static bool series_option(struct series *series, int key)
 {
 	if (key == OPTION_KEEP)
@@ -37,8 +49,7 @@ static bool series_option(struct series *series, int key)
 		series->keep_size = cmd_size_argument(MIN_KEEP_SIZE, INT64_MAX);
 	if (key == OPTION_ON_ROTATE) {
 		series->hook.command = optarg;
-		if (!optarg[strspn(optarg, " \t\r\n")])
-			cmd_bad_argument("the command is empty");
+		check_command(optarg);
 	}
 	if (key == OPTION_ROTATE) {
 		series->every = cmd_duration_argument(NSEC_PER_SEC);

@@ -31,6 +31,8 @@ static int run(int argc, char **argv)
 		script.fields.json |= key == OPTION_JSON;
 		all = true;
 	}
+	while (optind < argc)
+		input_add(&input, argv[optind++]);
 	input_open(&input);
 	if (input.file_count > 1)
 		cmd_usage_error("script prints one trace at a time, and these are %zu files",
@@ -50,6 +52,7 @@ static int run(int argc, char **argv)
 const struct verb script_verb = {
 	.name = "script",
 	.summary = "print a trace's samples, as text or JSON",
+	.operands = "[FILE]",
 	.options = options,
 	.run = run,
 };

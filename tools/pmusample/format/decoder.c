@@ -326,6 +326,11 @@ static int step(struct decoder *decoder, const struct pmusample_record **result)
 	if (problem)
 		return damaged(decoder, problem);
 	decoder->latest = record->time;
+	/* Until its summary says, a later file of a rotation is taken to begin at its first sample. */
+	if (record->type == PMUSAMPLE_RECORD_SAMPLE && !decoder->books.sum.complete &&
+	    decoder->books.sum.begin == decoder->config.header.record.time &&
+	    decoder->config.header.record.flags & PMUSAMPLE_HEADER_CONTINUED)
+		decoder->books.sum.begin = record->time;
 	if (!decoder->books.sum.complete && record->time > decoder->books.sum.end)
 		decoder->books.sum.end = record->time;
 	decoder->start += record->length;

@@ -56,7 +56,7 @@ const char *trace_lost_name(unsigned int reason)
 const char *trace_stack_end_name(unsigned int end)
 {
 	if (end >= TRACE_STACK_COPY)
-		return WORD(end - TRACE_STACK_COPY, "copy", "no_cfi", "no_root");
+		return WORD(end - TRACE_STACK_COPY, "copy", "no_cfi", "no_root", "no_python");
 	return WORD(end, "end", "depth", "fault", "bad_frame", "unverified", "no_table");
 }
 

@@ -17,9 +17,10 @@ const char *trace_register_name(unsigned int machine, unsigned int number);
 /* A state of the tool's own: a CPU's idle task, which the kernel reports as running. */
 #define TRACE_STATE_IDLE	31
 
-/* The tool's additions to enum pmusample_stack_end: why unwinding a stackcopy ended. */
+/* The tool's additions to enum pmusample_stack_end: why a stack is not whole. */
 #define TRACE_STACK_COPY	128	/* the copy was too short */
 #define TRACE_STACK_NO_CFI	129	/* this code has no unwind information */
 #define TRACE_STACK_NO_ROOT	130	/* the frame pointers ended, but not in startup code */
+#define TRACE_STACK_NO_PYTHON	131	/* it is in an interpreter, and lacks that one's frames */
 
 #endif

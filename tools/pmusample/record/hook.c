@@ -83,7 +83,7 @@ static void deal_with(const struct hook *hook, const char *path, bool *warned)
 /* It is in a session of its own, so that Ctrl-C leaves it to deal with the last file. */
 static noreturn void serve(const struct hook *hook)
 {
-	char path[PATH_MAX + 2] = "./";
+	char path[2 * PATH_MAX + 3] = "./";
 	bool warned = false;
 	ssize_t size;
 
@@ -92,9 +92,17 @@ static noreturn void serve(const struct hook *hook)
 	prctl(PR_SET_NAME, "pmusample-hook");
 	/* A service's capabilities are for the recorder. */
 	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
-	while ((size = recv(hook->socket, path + 2, PATH_MAX - 1, 0)) > 0) {
+	/* A message has a file's name, a NUL, and the name of one to remove or nothing. */
+	while ((size = recv(hook->socket, path + 2, sizeof(path) - 3, 0)) > 0) {
+		const char *spent = path + strnlen(path, size + 1) + 1;
+
 		path[2 + size] = '\0';
-		deal_with(hook, path[2] == '-' ? path : path + 2, &warned);
+		if (access(path + 2, F_OK))
+			warn_format(hook->warn, "--on-rotate does not get %s: it was removed before its turn", path + 2);
+		else
+			deal_with(hook, path[2] == '-' ? path : path + 2, &warned);
+		if (*spent && unlink(spent) && errno != ENOENT)
+			warn_format(hook->warn, "cannot remove %s: %m", spent);
 	}
 	_exit(EXIT_SUCCESS);
 }
@@ -119,11 +127,18 @@ int hook_start(struct hook *hook, warn_fn *warn)
 	return 0;
 }
 
-void hook_give(const struct hook *hook, const char *path)
+bool hook_give(const struct hook *hook, const char *path, const char *spent)
 {
-	if (hook->command && send(hook->socket, path, strlen(path), MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
-		warn_format(hook->warn, "--on-rotate does not get %s: %s", path,
-			    errno == EAGAIN ? "too many files are waiting for it" : strerror(errno));
+	struct iovec parts[] = { { (char *)path, strlen(path) + 1 }, { (char *)spent, spent ? strlen(spent) : 0 } };
+
+	if (!hook->command)
+		return false;
+	if (sendmsg(hook->socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 },
+		    MSG_DONTWAIT | MSG_NOSIGNAL) >= 0)
+		return true;
+	warn_format(hook->warn, "--on-rotate does not get %s: %s", path,
+		    errno == EAGAIN ? "too many files are waiting for it" : strerror(errno));
+	return false;
 }
 
 void hook_finish(struct hook *hook)

@@ -6,6 +6,8 @@
 #ifndef RECORD_HOOK_H
 #define RECORD_HOOK_H
 
+#include <stdbool.h>
+
 #include "util/error.h"
 
 /* Start it as all zero. Without a @command, the functions do nothing. */
@@ -17,8 +19,11 @@ struct hook {
 
 /* Call before anything else is open. Returns 0, or a negative errno with error_text(). */
 int hook_start(struct hook *hook, warn_fn *warn);
-/* It never waits. A forked child may call it. */
-void hook_give(const struct hook *hook, const char *path);
+/*
+ * It never waits, and a forked child may call it. @spent is an earlier file, or NULL. Returns whether that
+ * will be removed once the command has had it; if not, it is the caller's to remove.
+ */
+bool hook_give(const struct hook *hook, const char *path, const char *spent);
 /* Wait a while for the files that are left. After that they are dealt with in the background. */
 void hook_finish(struct hook *hook);
 

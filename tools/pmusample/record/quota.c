@@ -37,7 +37,7 @@ static size_t find_oldest(const glob_t *found, const char *base)
 	return oldest;
 }
 
-void quota_enforce(const char *base, uint64_t limit, warn_fn *warn)
+bool quota_enforce(const char *base, uint64_t limit, warn_fn *warn)
 {
 	glob_t found = series_list(base, false, SERIES_ALL);
 	size_t count = found.gl_pathc, oldest = find_oldest(&found, base), newest = count;
@@ -66,4 +66,5 @@ void quota_enforce(const char *base, uint64_t limit, warn_fn *warn)
 	}
 	free(sizes);
 	globfree(&found);
+	return total - 2 * QUOTA_STEP(limit) <= limit;
 }

@@ -3,6 +3,7 @@
 #ifndef RECORD_QUOTA_H
 #define RECORD_QUOTA_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/error.h"
@@ -13,6 +14,7 @@
 #define QUOTA_FILE(limit)	((limit) / 4)
 
 /* Remove the oldest files of @base until there is room for the next step. The newest finished one stays. */
-void quota_enforce(const char *base, uint64_t limit, warn_fn *warn);
+/* Returns false if the files still do not fit. */
+bool quota_enforce(const char *base, uint64_t limit, warn_fn *warn);
 
 #endif

@@ -27,10 +27,13 @@ static int open_next(struct series *series, struct sink *sink)
 	return sink_open(sink);
 }
 
-static void make_room(const struct series *series, const struct sink *sink)
+static void make_room(struct series *series, const struct sink *sink)
 {
-	if (series->keep_size)
-		quota_enforce(series->base, series->keep_size, sink->options.warn);
+	if (!series->keep_size || quota_enforce(series->base, series->keep_size, sink->options.warn) ||
+	    series->overflowed)
+		return;
+	warn_format(sink->options.warn, "the newest files alone exceed --keep-size: raise it, or sample less");
+	series->overflowed = true;
 }
 
 int series_open(struct series *series, struct sink *sink)
@@ -77,15 +80,16 @@ static bool reap_finisher(struct series *series, int flags, warn_fn *warn)
 	return true;
 }
 
-static int after_file(const struct series *series, const struct sink *sink, const char *oldest)
+static int after_file(struct series *series, const struct sink *sink, const char *oldest)
 {
-	hook_give(&series->hook, sink->file.path);
+	bool is_given = hook_give(&series->hook, sink->file.path, oldest);
+
 	make_room(series, sink);
-	return remove_oldest(oldest);
+	return is_given ? 0 : remove_oldest(oldest);
 }
 
 /* In the finisher. */
-static int finish_file(const struct series *series, struct sink *sink, const char *oldest)
+static int finish_file(struct series *series, struct sink *sink, const char *oldest)
 {
 	struct trace_books books;
 	int err = sink_finish(sink, &books) ?: sink_close(sink) ?: after_file(series, sink, oldest);
@@ -118,7 +122,7 @@ static int hand_over(struct series *series, struct capture *capture)
 }
 
 /* As capture_copy(), but a file that has grown too large is due too. */
-static int copy_within_quota(const struct series *series, struct capture *capture, uint64_t due)
+static int copy_within_quota(struct series *series, struct capture *capture, uint64_t due)
 {
 	const struct sink *sink = &capture->sink;
 	int result;
@@ -137,6 +141,7 @@ static int copy_within_quota(const struct series *series, struct capture *captur
 /* Returns 1 if the run has ended, or 0 if only the stream has and another follows. */
 static int copy_one_file(struct series *series, struct capture *capture, uint64_t due)
 {
+	bool is_full;
 	int result;
 
 	do {
@@ -144,7 +149,9 @@ static int copy_one_file(struct series *series, struct capture *capture, uint64_
 		if (result)
 			return result;
 		due = monotonic_now() + FINISHER_CHECK_EVERY;
-	} while (!reap_finisher(series, WNOHANG, capture->sink.options.warn));
+		/* Rather than outgrow its bound, wait. The rings may then overflow, which the books count. */
+		is_full = series->keep_size && sink_size(&capture->sink) >= 2 * QUOTA_FILE(series->keep_size);
+	} while (!reap_finisher(series, is_full ? 0 : WNOHANG, capture->sink.options.warn));
 
 	result = control_rotate(&capture->control);
 	if (result)

@@ -21,6 +21,7 @@ struct series {
 	char **kept;			/* the last @keep names, as a circular buffer */
 	uint64_t count;
 	pid_t finisher;			/* the child that is finishing the previous file, or 0 */
+	bool overflowed;		/* the user knows that @keep_size has not held */
 	bool failed;			/* a finisher failed, and has warned of it */
 };
 

@@ -32,7 +32,7 @@ static void put_back(struct trace_sample *sample, struct natives *natives, unsig
 	for (; natives->next < end; natives->next++) {
 		const struct trace_function *function = natives->frames[natives->next]->function;
 
-		if (function->file != natives->interpreter ||
+		if (!natives->interpreter || function->file != natives->interpreter ||
 		    !natives->language->is_plumbing(function->file->path, function->name) ||
 		    (natives->next + 1 == natives->count && !sample->ustack.end))
 			add(sample, natives->frames[natives->next], natives->addresses[natives->next]);
@@ -150,6 +150,18 @@ void interleave(struct resolver *resolver, struct trace_sample *sample)
 	walk->count = sample->frame_count - walk->first;
 	free(natives.frames);
 	free(natives.addresses);
+}
+
+/* A leaf may not have begun its first frame yet. */
+void check_uninterpreted(struct resolver *resolver, struct trace_sample *sample)
+{
+	struct trace_walk *walk = &sample->ustack;
+
+	resolver->evaluator = resolver->evaluator ?:
+		symbols_string(&resolver->symbols, language_of(PMUSAMPLE_LANGUAGE_PYTHON)->evaluator, MAX_NAME);
+	for (unsigned int i = 1; !walk->end && i < walk->count; i++)
+		if (sample->frames[walk->first + i]->function->name == resolver->evaluator)
+			walk->end = TRACE_STACK_NO_PYTHON;
 }
 
 void keep_interpreted(struct resolver *resolver, struct trace_sample *sample)

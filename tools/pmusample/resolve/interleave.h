@@ -10,4 +10,7 @@ void interleave(struct resolver *resolver, struct trace_sample *sample);
 /* Drop all other frames. */
 void keep_interpreted(struct resolver *resolver, struct trace_sample *sample);
 
+/* For a stack by tables that has no interpreted frames: if it should have, it is not whole. */
+void check_uninterpreted(struct resolver *resolver, struct trace_sample *sample);
+
 #endif

@@ -121,7 +121,7 @@ static int merge_config(struct join *join, const struct trace_config *config, co
 static int add_member(struct join *join, const char *path, warn_fn *warn)
 {
 	struct join_member member = { (char *)path };
-	struct trace_config config;
+	struct trace_config config = {};
 	int err = peek(&member, false, &config, &member.first);
 
 	/* A recorder that was killed can leave such a file. */
@@ -248,7 +248,7 @@ void join_narrow(struct join *join, int64_t start, int64_t end)
 	free(keep);
 }
 
-int join_advance(struct join *join, const char **path)
+int join_advance(struct join *join, const char **path, warn_fn *warn)
 {
 	const struct join_member *member = &join->members[join->next];
 	struct pmusample_header_record *header = &join->config.header;
@@ -261,6 +261,14 @@ int join_advance(struct join *join, const char **path)
 		return error_set(EINVAL,
 				 "%s and %s cover the same time of one run, so they cannot be added up",
 				 member[-1].path, member->path);
+	if (join->next && !join->overlapped && member->has_samples &&
+	    !memcmp(member->boot_id, header->boot_id, sizeof(header->boot_id)) &&
+	    on_axis(join, member, member->first) < trace_time(&join->config, join->last_sample) &&
+	    join->last_sample) {
+		warn_format(warn, "%s and %s were recorded at once on one machine: what both sampled counts twice",
+			    member[-1].path, member->path);
+		join->overlapped = true;
+	}
 	join->next++;
 	join->last_sample = 0;
 	header->record.time = member->run - on_axis(join, member, 0);

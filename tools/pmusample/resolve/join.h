@@ -15,6 +15,7 @@
  * @finished: the books of the files that have been read, with times on the common axis
  * @books: those and the current file's
  * @last_sample: the time of the last sample that was read, on its file's clock
+ * @overlapped: the user has been told that two runs overlap
  * @twins: what outlives a file
  */
 struct join {
@@ -24,6 +25,7 @@ struct join {
 	struct trace_config config;
 	struct trace_books finished, books;
 	uint64_t last_sample;
+	bool overlapped;
 	struct twins twins;
 };
 
@@ -34,7 +36,7 @@ void join_free(struct join *join);
 void join_narrow(struct join *join, int64_t start, int64_t end);
 
 /* Move on to the next file. Its path is NULL after the last. It fails if that file repeats samples. */
-int join_advance(struct join *join, const char **path);
+int join_advance(struct join *join, const char **path, warn_fn *warn);
 /* Call at the end of each file. */
 void join_add_books(struct join *join, const struct trace_books *books);
 /* @current is NULL between files. */

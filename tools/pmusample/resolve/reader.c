@@ -65,10 +65,13 @@ static int look_ahead(struct file *file)
 	const struct trace_books *books = &decoder.books.sum;
 	struct trailer_loader loader = { symbols };
 	const struct pmusample_record *record;
-	uint64_t opened = monotonic_now();
+	uint64_t opened = monotonic_now(), warm = 0;
 	int result;
 
 	while ((result = decoder_next(&decoder, &record)) > 0) {
+		if (record && record->type == PMUSAMPLE_RECORD_MARK && !warm &&
+		    ((const struct pmusample_mark_record *)record)->value == TRACE_WARM_MARK)
+			warm = record->time;
 		if (record && record->type == PMUSAMPLE_RECORD_HEADER)
 			begin(file, (const void *)record);
 		else if (record && record->type < PMUSAMPLE_RECORD_USER)
@@ -82,8 +85,8 @@ static int look_ahead(struct file *file)
 	}
 	symbols->end_time = books->end;
 	file->span = (struct trace_span){ (int64_t)file->header.realtime,
-					  trace_time(&decoder.config, books->begin),
-					  trace_time(&decoder.config, books->end), !symbols->live };
+					  trace_time(&decoder.config, warm ?: books->begin),
+					  trace_time(&decoder.config, books->end), !symbols->live, warm };
 	trailer_loader_free(&loader);
 	decoder_free(&decoder);
 	source_rewind(&file->source);
@@ -376,9 +379,11 @@ static int next_in_join(struct trace_reader *reader, struct trace_event *event)
 			       join->finished.files);
 			if (result > 0)
 				return result;
+			if (!result && !file->decoder.books.sum.complete)
+				warn_format(reader->options.warn, "%s is incomplete: it ends before its summary", file->name);
 			join_add_books(join, counted_books_sum(&file->decoder.books));
 		} else {
-			result = join_advance(join, &path);
+			result = join_advance(join, &path, reader->options.warn);
 			if (!path)
 				return result;
 			result = file_open(file, path, &reader->options);

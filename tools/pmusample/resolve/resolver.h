@@ -32,6 +32,7 @@ struct resolver {
 	struct timed kernel_events;
 	const struct process_state *process;
 	uint64_t kernel_version;
+	const char *evaluator;		/* Python's, as its frames have that name */
 	struct resolver_entry {
 		uint64_t address, context, until;
 		struct location *location;

@@ -184,6 +184,8 @@ void stack_build(struct resolver *resolver, struct trace_sample *sample, bool sw
 					   sample->ustack.count > 1));
 	if (sample->sections.interpreted && sample->sections.ustack)
 		interleave(resolver, sample);
+	else if (sample->action->record.flags & PMUSAMPLE_ACTION_TABLES && !uses_copy(sample))
+		check_uninterpreted(resolver, sample);
 	if (!sample->frame_count) {
 		add_address(resolver, sample, has_ip ? record->ip : 0, kernel, false);
 		sample->kstack.first = sample->frame_count;

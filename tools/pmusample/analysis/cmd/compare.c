@@ -3,6 +3,7 @@
 
 #include "analysis/cmd/compare.h"
 #include "analysis/cmd/keys.h"
+#include "analysis/profile/events.h"
 
 enum { OPTION_BASE_TIME = OPTION_SHARED + 0x200, OPTION_PER_SECOND };
 
@@ -35,8 +36,10 @@ void compare_open(struct compare *compare, struct view *view, int argc, char **a
 		base->selection.end = own.selection.end;
 		memcpy(base->moments, own.moments, sizeof(own.moments));
 	}
-	view_open(base, 0, NULL);
 	view_open(view, argc, argv);
+	for (size_t i = 0; !own.input.name_count && i < view->input.name_count; i++)
+		input_add(&base->input, view->input.names[i]);
+	view_open(base, 0, NULL);
 }
 
 static struct profile *read_side(struct view *view, const struct column_list *list, uint64_t *duration)
@@ -45,11 +48,16 @@ static struct profile *read_side(struct view *view, const struct column_list *li
 	const struct trace_config *config = trace_reader_config(profile->reader);
 	const struct trace_books *books;
 	struct trace_event event;
+	bool chosen, in_time = false;
 	int64_t start, end;
-	bool chosen;
 
-	while (view_next(view, &event, &chosen))
+	while (view_next(view, &event, &chosen)) {
 		profile_add(profile, &event, chosen);
+		in_time |= event.sample && event.time >= view->selection.start && event.time < view->selection.end;
+	}
+	if (!in_time)
+		cmd_fail("%s has no sample%s, so there is nothing to compare", view->input.names[0],
+			 trace_reader_books(profile->reader)->total.delivered ? " in that time" : "");
 	keys_check(profile);
 	books = trace_reader_books(profile->reader);
 	start = MAX(trace_time(config, books->begin), view->selection.start);
@@ -76,7 +84,7 @@ static bool pair_triggers(struct comparison *result, uint32_t old, uint32_t new)
 	for (unsigned int id = 1; id <= PMUSAMPLE_MAX_TRIGGERS; id++) {
 		for (unsigned int other = 1; new >> id & 1 && other <= PMUSAMPLE_MAX_TRIGGERS; other++) {
 			if (old >> other & 1 &&
-			    !strcasecmp(profile_trigger(result->profiles[OLD], other)->name,
+			    event_names_match(profile_trigger(result->profiles[OLD], other)->name,
 					profile_trigger(result->profiles[NEW], id)->name)) {
 				result->partners[id] = other;
 				old &= ~(1U << other);

@@ -7,7 +7,7 @@
 #include "analysis/profile/change.h"
 
 /*
- * Start it as COMPARE_INIT. @base needs only its input's names; the rest comes from the new trace's
+ * Start it as COMPARE_INIT. @base needs only its input's names, if they are not the new one's; the rest comes from the new trace's
  * view.
  */
 struct compare {

@@ -125,7 +125,7 @@ static void parse_option(struct job *job, int key)
 
 static bool has_base(const struct job *job)
 {
-	return job->compare.base.input.name_count;
+	return job->compare.base.input.name_count || job->compare.has_own_time;
 }
 
 static void check_options(const struct job *job)
@@ -135,8 +135,8 @@ static void check_options(const struct job *job)
 	if (has_base(job) && job->export.weight == EXPORT_SAMPLES)
 		cmd_usage_error(
 			"--base compares weights, since the two traces' rates may differ: give it without --weight");
-	if (!has_base(job) && (job->compare.has_own_time || job->compare.per_second))
-		cmd_usage_error("--base-time and --per-second need --base");
+	if (!has_base(job) && job->compare.per_second)
+		cmd_usage_error("--per-second needs --base");
 	if (job->labels.count && job->format->write != export_pprof)
 		cmd_usage_error("--labels is for pprof");
 }

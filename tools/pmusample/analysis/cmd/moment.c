@@ -7,6 +7,7 @@
 #include "util/error.h"
 #include "util/units.h"
 
+#define LONGEST_NIGHT	(18 * NSEC_PER_SEC * 3600)
 /* People leave out the seconds, a leading zero and the time of a date, and ISO 8601 does not. */
 #define CLOCK_TIME	"^(?:(\\d{4}-\\d\\d-\\d\\d)[T ]*)?" \
 			"(?:(\\d\\d?):(\\d\\d)(:\\d\\d(?:\\.\\d+)?)?)? *(Z|UTC|[-+]\\d\\d(?::?\\d\\d)?)?$"
@@ -128,7 +129,11 @@ void moments_settle(const struct moment range[2], struct selection *selection,
 				  span->origin);
 	if (range[1].is_clock)
 		selection->end = (int64_t)((uint64_t)end_of(&range[1], selection, span) - span->origin);
-	if (selection->start >= selection->end)
+	/* A time may go over midnight, but 11:08,11:07 is a slip. */
+	if (selection->start >= selection->end ||
+	    (range[0].time_of_day && range[1].time_of_day &&
+	     strcmp(range[1].time_of_day, range[0].time_of_day) <= 0 &&
+	     (uint64_t)selection->end - selection->start > LONGEST_NIGHT))
 		cmd_usage_error("the end of the time is not after its start");
 	if (selection->start > span->end || selection->end <= span->begin)
 		cmd_fail("that time is outside the trace, which goes from %s to %s",

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/cmd/view.h"
@@ -11,6 +12,7 @@
 #include "cmd/plan_options.h"
 #include "symbols/peers.h"
 #include "util/io.h"
+#include "util/units.h"
 
 #define EVENTS		"wall/freq=49/,wait/period=1ms/"
 #define RING_SIZE	(4 << 20)
@@ -106,7 +108,7 @@ static char *record(struct why *why, char **command)
 	capture_go_live(capture);
 	cmd_check(capture_warm_up(capture, true, WARM_UP));
 	/* If its ring is full, the recorder's own start is explained too. */
-	control_mark(&capture->control, HISTORY_BEGINS);
+	control_mark(&capture->control, TRACE_WARM_MARK);
 	cmd_watch_begin(&capture->watch);
 	cmd_check(capture_copy(capture, WATCH_NEVER));
 	cmd_check(capture_finish(capture, &result));
@@ -114,16 +116,35 @@ static char *record(struct why *why, char **command)
 	return path ?: g_strdup(capture->sink.file.path);
 }
 
+/* Only what was lost in the chosen time matters, and not what the recorder's own start has cost. */
+static void read_history(struct view *view, struct history *history)
+{
+	uint64_t samples = 0, lost = 0;
+	struct trace_event event;
+	bool chosen;
+
+	history->not_before = view->selection.start;
+	while (view_next(view, &event, &chosen)) {
+		history_add(history, &event, chosen);
+		samples += chosen;
+		if (event.type == PMUSAMPLE_RECORD_LOST && event.time >= view->selection.start &&
+		    event.time < view->selection.end)
+			lost += ((const struct pmusample_lost_record *)event.record)->count;
+	}
+	history->begin = MAX(history->begin, view->selection.start);
+	view->input.own_books = true;
+	if (lost)
+		cmd_note("%s of %s samples were lost, so some times are too low, and a rare chain may be missing",
+			 format_count(lost).text, format_count(samples + lost).text);
+}
+
 static void explain(struct why *why, const struct origin *origin)
 {
 	struct history *history = history_new(why->view.input.reader);
 	unsigned int limit = why->limit >= 0 ? (unsigned int)why->limit : why->json ? 0 : SHOWN;
-	struct trace_event event;
 	struct chains chains;
-	bool chosen;
 
-	while (view_next(&why->view, &event, &chosen))
-		history_add(history, &event, chosen);
+	read_history(&why->view, history);
 	if (!history->wall && !history->wait)
 		cmd_fail("the trace has no waits (record it with 'pmusample why -o FILE', or with -a -e wall,wait)");
 	if (!history->wall || !history->wait)
@@ -132,12 +153,35 @@ static void explain(struct why *why, const struct origin *origin)
 	for (unsigned int i = 0; !origin->in_namespace && i < origin->count; i++)
 		if (!history_life(history, origin->pids[i]) && !history_family(history, origin->pids[i]))
 			cmd_fail("the trace has no process %u", origin->pids[i]);
-	history->begin = MAX(history->begin, why->view.selection.start);
+	if (history->end < history->begin)
+		cmd_fail("the trace has no sample in that time");
 	chains = chains_find(history, origin);
 	(why->json ? why_json : why_text)(stdout, history, &chains, limit);
 	fflush(stdout);
 	chains_free(&chains);
 	history_free(history);
+}
+
+/* After -i, operands are traces, and options may follow them. */
+static void parse_options(struct why *why, int argc, char **argv)
+{
+	g_autofree char *program = NULL;
+	struct stat status;
+
+	for (;;) {
+		int key = cmd_next_option(argc, argv);
+
+		if (key)
+			parse_option(why, key);
+		else if (optind < argc && why->view.input.name_count)
+			input_add(&why->view.input, argv[optind++]);
+		else
+			break;
+	}
+	program = optind < argc ? g_find_program_in_path(argv[optind]) : NULL;
+	if (optind < argc && !program && !stat(argv[optind], &status) &&
+	    (S_ISDIR(status.st_mode) || !(status.st_mode & 0111)))
+		cmd_usage_error("%s is no program: to explain a trace, give it with -i", argv[optind]);
 }
 
 static int why_run(int argc, char **argv)
@@ -149,8 +193,7 @@ static int why_run(int argc, char **argv)
 	int status;
 
 	cmd_foresee_command(argc, argv);
-	for (int key; (key = cmd_next_option(argc, argv));)
-		parse_option(&why, key);
+	parse_options(&why, argc, argv);
 	live = !why.view.input.name_count;
 	chosen = choice->filter;
 	if (!live && (why.capture.watch.duration || why.capture.sink.path))

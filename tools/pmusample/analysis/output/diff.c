@@ -35,6 +35,9 @@ void diff_head(GString *text, const struct comparison *comparison)
 
 	for (enum side side = OLD; side < SIDES; side++)
 		report_head(text, comparison->profiles[side], side == OLD ? "Old:" : "New:");
+	g_string_append_printf(text, "Compared:  %s of the old, and %s of the new\n",
+			       format_duration(comparison->durations[OLD]).text,
+			       format_duration(comparison->durations[NEW]).text);
 	if (comparison->scale != 1)
 		g_string_append_printf(
 			text,
@@ -51,6 +54,21 @@ static bool is_noise(const struct change *change)
 	return estimates_agree(change->estimates[OLD], change->estimates[NEW]);
 }
 
+static void append_unnamed(GString *text, const struct changes *changes)
+{
+	int place = column_list_find(&changes->comparison->profiles[NEW]->columns, COLUMN_FUNCTION);
+	double weight = 0;
+
+	for (unsigned int i = 0; place >= 0 && i < changes->rows->len; i++) {
+		const struct change *row = changes->rows->pdata[i];
+
+		weight += row->texts->pdata[place] ? 0 : row->self[NEW];
+	}
+	if (weight > changes->all.self[NEW] / 100)
+		g_string_append_printf(text, "No names:  %.2f%%, which has one row for each file: offsets change with a rebuild\n",
+				       100 * weight / changes->all.self[NEW]);
+}
+
 void diff_title(GString *text, const struct changes *changes)
 {
 	const struct change *all = &changes->all;
@@ -63,6 +81,7 @@ void diff_title(GString *text, const struct changes *changes)
 			       name, old, new, growth, is_noise(all) ? ", within noise" : "",
 			       format_count(all->samples[OLD]).text,
 			       format_count(all->samples[NEW]).text);
+	append_unnamed(text, changes);
 }
 
 /* Rows that have no weight on either side are left out. @rest gets the number of the others that are. */

@@ -73,7 +73,8 @@ static void print_waiters(FILE *out, const struct chain *chain, const char *verb
 					    first->pose->stem));
 	else
 		print_thread(out, first->pose);
-	fprintf(out, " %s %s", verb, format_duration(chain->time).text);
+	fprintf(out, "%s %s %s%s", chain->circle == CIRCLE_DESCENDANT ? ", of a child process," : "", verb,
+		format_duration(chain->time).text, first->doing == DOING_RUN && first->pose->key.stack ? ", mostly" : "");
 	print_place(out, first);
 	putc('\n', out);
 }
@@ -167,6 +168,18 @@ static void print_other(FILE *out, const struct chain *chain)
 	}
 }
 
+static bool has_go(const GArray *chains)
+{
+	for (unsigned int i = 0; i < chains->len; i++) {
+		const struct trace_stack *stack = g_array_index(chains, struct chain, i).path.links->pose->key.stack;
+
+		for (unsigned int depth = 0; stack && depth < stack->count; depth++)
+			if (g_str_has_prefix(stack->frames[depth]->function->name ?: "", "runtime.futex"))
+				return true;
+	}
+	return false;
+}
+
 void why_text(FILE *out, const struct history *history, const struct chains *chains, unsigned int limit)
 {
 	const GArray *held_up = chains->held_up, *others = chains->others;
@@ -190,4 +203,7 @@ void why_text(FILE *out, const struct history *history, const struct chains *cha
 		fputs("\nRunning, or idle as far as can be told:\n", out);
 	for (unsigned int i = 0; i < others->len && (!limit || i < (shown ? OTHERS : 2 * limit)); i++)
 		print_other(out, &g_array_index(others, struct chain, i));
+	if (has_go(others))
+		fputs("\nThis is a Go program. A goroutine that waits is on no thread, so its wait is not seen.\n",
+		      out);
 }

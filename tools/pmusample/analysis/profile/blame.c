@@ -10,6 +10,8 @@
 #include "analysis/profile/blame.h"
 #include "analysis/profile/columns.h"
 
+/* The holder of the GIL is sought among so many threads at most. */
+#define MAX_RIVALS	256
 /* A lock's waiter may wake on a timer, look around and wait again, so many times and this soon. */
 #define MAX_RETRIES	64
 #define RETRY_GAP	(50 * (int64_t)NSEC_PER_MSEC)
@@ -263,6 +265,28 @@ static const struct stay *last_retry(const struct step *step)
 	return wait;
 }
 
+/*
+ * A wait for the GIL mostly ends by its timeout, so no waker is seen. Its holder is the one thread of the
+ * process that was in Python code then and not blocked; or NULL.
+ */
+static const struct pose *gil_holder(const struct history *history, const struct pose *waiter, int64_t time)
+{
+	const struct family *family = history_family(history, waiter->key.pid);
+	const struct pose *holder = NULL;
+	struct step step;
+
+	for (unsigned int i = 0; family && family->lives->len <= MAX_RIVALS && i < family->lives->len; i++) {
+		if (!locate(history, family->lives->pdata[i], time, NULL, &step) ||
+		    step.link.pose->doing > DOING_QUEUE || !step.link.pose->is_interpreted ||
+		    step.link.pose->waits_for_gil || step.link.pose->key.tid == waiter->key.tid)
+			continue;
+		if (holder)
+			return NULL;
+		holder = step.link.pose;
+	}
+	return holder;
+}
+
 /* The thread that a blocked one waits for, or 0. */
 static uint32_t find_next(struct blame *blame, const struct step *step, int64_t time,
 			  const struct pose **hint, bool *by_process)
@@ -279,6 +303,9 @@ static uint32_t find_next(struct blame *blame, const struct step *step, int64_t 
 		return 0;
 	if (!step->is_wait && pose->key.owner)
 		return pose->key.owner;
+	*hint = pose->waits_for_gil ? gil_holder(blame->history, pose, time) : NULL;
+	if (*hint)
+		return (*hint)->key.tid;
 	/* A release that comes after the thread has given up may be a later holder's. */
 	if (wait && (wait->waker->key.tid == pose->key.tid || wait->end > own->end))
 		wait = NULL;

@@ -14,9 +14,6 @@
 #define BURST		(5 * (int64_t)NSEC_PER_MSEC)
 #define MAX_ANCESTORS	64
 
-/* How near a chain is to what was asked about. */
-enum circle { CIRCLE_CHOSEN, CIRCLE_DESCENDANT, CIRCLE_BEHIND, CIRCLE_NONE };
-
 /* One of the paths that a sum has, by its culprit's thread and stack. */
 struct vote {
 	uint64_t time;
@@ -217,7 +214,7 @@ static void add_path(struct search *search, struct path *path, enum circle first
 	    circle_of(search, path->links[path->count - 1].pose) == circle)
 		turn_cycle(path);
 	/* An idle thread's source is of no interest, unless that is its own child. */
-	if (path->count > 1 && path->links[0].doing != DOING_CHILD && !cost_of(path, 1, false, 1)) {
+	if (path->links[0].doing > DOING_CHILD && !cost_of(path, 1, false, 1)) {
 		path->count = 1;
 		path->cause = CAUSE_UNKNOWN;
 	}
@@ -293,7 +290,7 @@ static GArray *list_chains(const struct search *search, enum circle circle, bool
 	while (g_hash_table_iter_next(&iterator, &data, NULL)) {
 		const struct sum *sum = data;
 		struct chain chain = { { sum->best->cause, sum->best->count, sum->best->cycle }, sum->time,
-				       g_hash_table_size(sum->threads) };
+				       g_hash_table_size(sum->threads), sum->circle };
 
 		memcpy(chain.path.links, sum->best->links, chain.path.count * sizeof(struct link));
 		chain.cost = cost_of(&chain.path, chain.time, is_pool(sum), search->span);

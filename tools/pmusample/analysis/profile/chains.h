@@ -20,17 +20,22 @@ struct origin {
 	const char *cgroup;
 };
 
+/* How near a chain is to what was asked about. */
+enum circle { CIRCLE_CHOSEN, CIRCLE_DESCENDANT, CIRCLE_BEHIND, CIRCLE_NONE };
+
 /**
  * struct chain - threads that did the same, for the same reason
  * @path: the commonest
  * @time: of all those threads
  * @threads: how many they are
+ * @circle: how its first thread is related to what was asked about
  * @cost: the part of @time that counts as lost; 0 for a thread that ran, or was idle
  */
 struct chain {
 	struct path path;
 	uint64_t time;
 	unsigned int threads;
+	enum circle circle;
 	double cost;
 };
 

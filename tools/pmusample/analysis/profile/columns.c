@@ -293,7 +293,8 @@ unsigned int sample_cpu(const struct trace_sample *sample)
 
 bool sample_is_rootless(const struct trace_sample *sample)
 {
-	return sample->ustack.end && sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED;
+	return sample->ustack.end && sample->ustack.end != PMUSAMPLE_STACK_UNVERIFIED &&
+	       sample->ustack.end != TRACE_STACK_NO_PYTHON;
 }
 
 int column_list_find(const struct column_list *list, enum column_id id)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <glib.h>
 #include <string.h>
 
 #include "analysis/profile/events.h"
@@ -26,4 +27,19 @@ bool event_name_is_cycles(const char *name)
 bool event_name_is_instructions(const char *name)
 {
 	return is_event(name, "instructions") || is_event(name, "inst_retired");
+}
+
+static char *without_rate(const char *name)
+{
+	g_autoptr(GRegex) rate = g_regex_new("/(period|freq)=[^,/]*/$|,(period|freq)=[^,/]*|(?<=/)(period|freq)=[^,/]*,",
+					     G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_literal(rate, name, -1, 0, "", 0, NULL) ?: g_strdup(name);
+}
+
+bool event_names_match(const char *a, const char *b)
+{
+	g_autofree char *first = without_rate(a), *second = without_rate(b);
+
+	return !g_ascii_strcasecmp(first, second);
 }

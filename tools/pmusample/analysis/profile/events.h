@@ -8,4 +8,7 @@
 bool event_name_is_cycles(const char *name);
 bool event_name_is_instructions(const char *name);
 
+/* Whether two names are of one event, whatever rates they have as terms. */
+bool event_names_match(const char *a, const char *b);
+
 #endif

@@ -52,6 +52,7 @@ struct history *history_new(struct trace_reader *reader)
 	struct history *history = g_new0(struct history, 1);
 
 	history->reader = reader;
+	history->not_before = INT64_MIN;
 	history->begin = INT64_MAX;
 	history->end = INT64_MIN;
 	history->lives = g_hash_table_new_full(NULL, NULL, NULL, life_free);
@@ -235,7 +236,7 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 			     .cpu = sample_cpu(sample) };
 
 	start = CLAMP(start, event->time - 2 * period - (int64_t)NSEC_PER_SEC, event->time);
-	wait.start = MAX(MAX(start, history->begin), last ? last->end : INT64_MIN);
+	wait.start = MAX(MAX(start, history->begin), last ? last->end : history->not_before);
 	wait.end = start + period;
 	if (wait.end <= wait.start)
 		return;
@@ -256,6 +257,10 @@ static void add_look(struct history *history, struct life *life, const struct tr
 	struct stay *last = last_of(life->looks);
 
 	history->last_pass = event->time;
+	if (look.start < history->not_before) {
+		look.start = history->not_before;
+		look.weight = MAX(look.end - look.start, 1);
+	}
 	if (look.pose->doing == DOING_RUN && look.cpu < trace_reader_config(history->reader)->header.cpus) {
 		while (history->running->len <= look.cpu)
 			g_ptr_array_add(history->running, stays_new());
@@ -283,6 +288,7 @@ static void forget_stays(struct history *history, int64_t time)
 	}
 	g_ptr_array_set_size(history->running, 0);
 	history->begin = time;
+	history->not_before = MAX(history->not_before, time);
 }
 
 static void add_trigger(struct history *history, const struct pmusample_trigger_record *trigger)
@@ -308,7 +314,7 @@ void history_add(struct history *history, const struct trace_event *event, bool 
 		history->begin = MIN(history->begin, event->time);
 		add_thread(history, event);
 	} else if (event->type == PMUSAMPLE_RECORD_MARK &&
-		   ((const struct pmusample_mark_record *)event->record)->value == HISTORY_BEGINS) {
+		   ((const struct pmusample_mark_record *)event->record)->value == TRACE_WARM_MARK) {
 		forget_stays(history, event->time);
 	} else if (chosen && sample->record.tid &&
 		   (sample->record.trigger == history->wait || sample->record.trigger == history->wall)) {

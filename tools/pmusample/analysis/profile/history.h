@@ -11,9 +11,6 @@
 
 #include "analysis/profile/pose.h"
 
-/* A mark with this value says that what came before it was only the recorder's own start. */
-#define HISTORY_BEGINS 0x776879
-
 /**
  * struct stay - a time for which a thread had one pose
  * @start: its beginning
@@ -51,6 +48,7 @@ struct family {
 /**
  * struct history - all threads'
  * @reader: of the trace
+ * @not_before: the start of the time that is wanted; set it before the first event
  * @begin: of the time that it covers
  * @end: likewise
  * @last_pass: when wall last began to look at all threads
@@ -65,7 +63,7 @@ struct family {
  */
 struct history {
 	struct trace_reader *reader;
-	int64_t begin, end, last_pass;
+	int64_t not_before, begin, end, last_pass;
 	uint64_t wall_period;
 	bool has_waits;
 	GHashTable *lives, *families;

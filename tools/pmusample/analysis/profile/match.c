@@ -18,6 +18,7 @@ struct namesakes {
 	bool on[SIDES];
 	GHashTable *signs;		/* the names of its functions, and its build ids */
 	struct namesakes *renamed_to;
+	bool has_old_name;
 };
 
 struct match {
@@ -42,7 +43,7 @@ static const char *plain_name(const struct match *match, const struct trace_func
 	g_autofree char *label = function_label(function);
 	g_autofree char *plain = g_regex_replace_literal(match->clone_suffix, label, -1, 0, "", 0, NULL);
 
-	return g_intern_string(function->language || !plain || !*plain ? label : plain);
+	return g_intern_string(function->language ? function->name : plain && *plain ? plain : label);
 }
 
 static void namesakes_free(gpointer data)
@@ -90,7 +91,7 @@ static void survey(struct match *match, const struct profile *profile, enum side
 /* Every program has these, so they say nothing of which one it is. */
 static bool is_common(const char *name)
 {
-	return !strcmp(name, "main") || !strcmp(name, "_start");
+	return !strcmp(name, "main") || !strcmp(name, "_start") || !strcmp(name, "<module>");
 }
 
 /* The share of the smaller one's functions that the other has too; 1 for the same build. */
@@ -133,8 +134,10 @@ static void find_new_name(gpointer name, gpointer data, gpointer context)
 			old->renamed_to = new;
 		}
 	}
-	if (old->renamed_to)
-		g_hash_table_insert(match->comms, (gpointer)comm_of(&old->file),
+	if (!old->renamed_to)
+		return;
+	old->renamed_to->has_old_name = true;
+	g_hash_table_insert(match->comms, (gpointer)comm_of(&old->file),
 				    (gpointer)comm_of(&old->renamed_to->file));
 }
 
@@ -149,7 +152,8 @@ static const struct trace_function *shared_function(struct match *match,
 								base_name(function->file->path));
 	const struct trace_file *file = &(namesakes->renamed_to ?: namesakes)->file;
 	const char *build = g_intern_string(function->file->build_id);
-	bool one_sided = !namesakes->renamed_to && !(namesakes->on[OLD] && namesakes->on[NEW]);
+	bool one_sided = !namesakes->renamed_to && !namesakes->has_old_name &&
+			 !(namesakes->on[OLD] && namesakes->on[NEW]);
 	bool keeps_offset = function->label &&
 			    (one_sided || (g_hash_table_contains(match->builds[OLD], build) &&
 					   g_hash_table_contains(match->builds[NEW], build)));

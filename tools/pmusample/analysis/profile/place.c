@@ -43,11 +43,19 @@ struct place place_of(const struct trace_sample *sample)
 {
 	const struct trace_frame *const *frame = sample->frames + sample->ustack.first;
 	const struct trace_frame *const *end = frame + sample->ustack.count;
+	const struct trace_frame *const *first = NULL;
 	struct place place = {};
 
-	for (; frame < end && is_runtime((*frame)->function, sample->call.name); frame++)
+	/* Under an interpreter's frames, native code is a library's, and not the program's own. */
+	for (const struct trace_frame *const *at = frame; at < end && !first; at++)
+		first = (*at)->function->language ? at : NULL;
+	for (; frame < end && ((first && frame < first) || is_runtime((*frame)->function, sample->call.name));
+	     frame++)
 		place.called = (*frame)->function->name ?: place.called;
-	if (frame == end) {
+	if (frame == end && first) {
+		/* An idle pool has only the language's own functions. */
+		place = (struct place){ .own = (*first)->function };
+	} else if (frame == end) {
 		/* With no function of the program's, the outermost name would be that of its start. */
 		place.called = NULL;
 	} else {

@@ -131,12 +131,22 @@ static enum cause kind_of_interrupt(const struct trace_sample *sample)
 
 void pose_describe(struct pose *pose, const struct trace_sample *sample)
 {
+	const struct pmusample_stack_section *ustack = sample ? sample->sections.ustack : NULL;
+
 	pose->stem = thread_stem(pose->key.comm);
 	if (!sample)
 		return;
 	pose->first_user_frame = sample->ustack.count ? sample->ustack.first : sample->frame_count;
 	pose->place = place_of(sample);
-	pose->is_kernel = sample->ustack.present && !sample->ustack.count;
+	pose->is_kernel = ustack ? ustack->section.valid && !ustack->section.count :
+				   sample->ustack.present && !sample->ustack.count;
+	for (unsigned int i = 0; i < sample->frame_count && !pose->is_interpreted; i++) {
+		const struct trace_function *function = sample->frames[i]->function;
+
+		pose->is_interpreted = function->language;
+		pose->waits_for_gil = function->language &&
+				      !g_strcmp0(function->name, function->language->lock_frame);
+	}
 	pose->on_network = sample->sections.syscall && sample->sections.syscall->peer_port;
 	pose->doing = classify(pose, sample);
 	if (!pose->key.tid)

@@ -42,6 +42,8 @@ struct pose_key {
  * @doing: its kind of wait
  * @interrupt: for a waker that is no thread, what kind it is
  * @is_kernel: it is a kernel thread
+ * @waits_for_gil: it waits for its turn in an interpreter
+ * @is_interpreted: it has an interpreter's frames
  * @on_network: it waits on an IP socket that has a peer
  */
 struct pose {
@@ -52,7 +54,7 @@ struct pose {
 	const char *stem, *cgroup;
 	enum doing doing;
 	enum cause interrupt;
-	bool is_kernel, on_network;
+	bool is_kernel, waits_for_gil, is_interpreted, on_network;
 };
 
 /* For a key. */

@@ -10,7 +10,7 @@ const char *const activity_names[ACTIVITIES] = { "running", "runnable", "blocked
 static const unsigned int cut_ends[CUT_OTHER] = {
 	PMUSAMPLE_STACK_DEPTH, PMUSAMPLE_STACK_FAULT, PMUSAMPLE_STACK_BAD_FRAME,
 	TRACE_STACK_COPY, TRACE_STACK_NO_CFI, TRACE_STACK_NO_ROOT, PMUSAMPLE_STACK_NO_TABLE,
-	PMUSAMPLE_STACK_UNVERIFIED,
+	PMUSAMPLE_STACK_UNVERIFIED, TRACE_STACK_NO_PYTHON,
 };
 
 const char *cut_name(enum cut cut)

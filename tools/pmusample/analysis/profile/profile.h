@@ -17,7 +17,7 @@ extern const char *const activity_names[ACTIVITIES];
 /* Why a stack was cut. The last is for reasons that this version does not know. */
 enum cut {
 	CUT_DEPTH, CUT_FAULT, CUT_BAD_FRAME, CUT_COPY, CUT_NO_CFI, CUT_NO_ROOT, CUT_NO_TABLE,
-	CUT_UNVERIFIED, CUT_OTHER, CUTS
+	CUT_UNVERIFIED, CUT_NO_PYTHON, CUT_OTHER, CUTS
 };
 
 const char *cut_name(enum cut cut);

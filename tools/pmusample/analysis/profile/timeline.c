@@ -50,6 +50,8 @@ void timeline_free(struct timeline *timeline)
 		g_free(timeline->throttled[id]);
 	}
 	g_free(timeline->marks);
+	table_free(&timeline->reached);
+	pool_free(&timeline->pool);
 	g_hash_table_unref(timeline->strips);
 	g_free(timeline);
 }
@@ -78,6 +80,19 @@ static void spread(const struct timeline *timeline, double **strip, int64_t time
 	}
 }
 
+/* A sample can come late. It follows the thread's last, so that no moment counts twice. */
+static int64_t end_of_sample(struct timeline *timeline, const struct trace_event *event)
+{
+	const struct pmusample_sample_record *record = &event->sample->record;
+	/* Each CPU has an idle thread of its own, under one tid. */
+	const uint64_t key[] = { (uintptr_t)event->sample->thread, record->trigger, record->tid ? 0 : record->cpu };
+	int64_t *reached = table_obtain(&timeline->reached, &timeline->pool, key, sizeof(key), sizeof(*reached));
+	int64_t period = (int64_t)MIN(record->period, INT64_MAX / 4);
+
+	*reached = *reached && *reached < INT64_MAX / 2 ? MAX(event->time, *reached + period) : event->time;
+	return *reached;
+}
+
 void timeline_add(struct timeline *timeline, const struct trace_event *event,
 		  const struct profile_entry *entry)
 {
@@ -89,7 +104,8 @@ void timeline_add(struct timeline *timeline, const struct trace_event *event,
 		uint64_t period = event->sample->record.period;
 		bool is_time = event->sample->trigger->unit == PMUSAMPLE_UNIT_NANOSECONDS;
 
-		spread(timeline, &strip, event->time, is_time ? period : 0, (double)period);
+		spread(timeline, &strip, is_time ? end_of_sample(timeline, event) : event->time,
+		       is_time ? period : 0, (double)period);
 		if (strip != known)
 			g_hash_table_insert(timeline->strips, (gpointer)entry, strip);
 	} else if (event->type == PMUSAMPLE_RECORD_LOST && lost->trigger <= PMUSAMPLE_MAX_TRIGGERS) {

@@ -7,6 +7,7 @@
 #define ANALYSIS_PROFILE_TIMELINE_H
 
 #include "analysis/profile/profile.h"
+#include "util/table.h"
 
 #define TIMELINE_SCALES		6
 #define TIMELINE_MIN_SLOTS	30
@@ -27,6 +28,8 @@ struct timeline_scale {
  * @scale_count: at least 1
  * @size: of a strip
  * @strips: by a profile's entry
+ * @reached: by a thread and a trigger, the time up to which its samples have been spread
+ * @pool: for that
  * @lost: by a trigger's id, the samples that it has lost; or NULL
  * @throttled: likewise, the time for which it was throttled
  * @marks: how many there were; or NULL
@@ -36,6 +39,8 @@ struct timeline {
 	struct timeline_scale scales[TIMELINE_SCALES];
 	unsigned int scale_count, size;
 	GHashTable *strips;
+	struct table reached;
+	struct pool pool;
 	double *lost[PMUSAMPLE_MAX_TRIGGERS + 1], *throttled[PMUSAMPLE_MAX_TRIGGERS + 1], *marks;
 };
 

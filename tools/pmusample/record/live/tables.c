@@ -158,8 +158,7 @@ static void note_stranger(struct spool *spool, const char *path, const char *wha
 
 	if (snprintf(line, sizeof(line), "%s is %s\n", path, what) < (int)(sizeof(line) - used) &&
 	    !strstr(spool->strangers, line))
-		strcpy(spool->strangers + used,
-		       line); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+		memcpy(spool->strangers + used, line, strlen(line) + 1);
 }
 
 static void finish(struct tables *tables, struct compiler *compiler, int err)

@@ -13,6 +13,7 @@
 #define TRAMPOLINE_SIZE	16
 /* A system call, two tests of its result and a return. */
 #define CLONE_GAP	10
+#define GO_SIGRETURN	"runtime.sigreturn"
 
 /* Of two that start together, the earlier kind counts. */
 enum piece_kind { TRAMPOLINE, PLT, PLT_WITH_HEADER, INIT, GO, DESCRIBED, ENTRY };
@@ -53,9 +54,20 @@ static void add_described(void *pieces, const struct range *function, const stru
 				    program->code_end, program->cie });
 }
 
-static void add_go(void *pieces, const struct range *function, const uint8_t *description)
+/* A handler returns to the start of Go's sigreturn, so that rule must also cover the byte before. */
+static void add_go(void *data, const struct range *function, const uint8_t *description)
 {
-	add(pieces, (struct piece){ function->start, function->end, GO, description });
+	struct pieces *pieces = data;
+	struct piece *last = pieces->count ? &pieces->items[pieces->count - 1] : NULL;
+
+	if (pieces->file->machine != EM_X86_64 || !function->start ||
+	    strncmp(function->name, GO_SIGRETURN, strlen(GO_SIGRETURN)) != 0) {
+		add(pieces, (struct piece){ function->start, function->end, GO, description });
+		return;
+	}
+	if (last && last->end == function->start)
+		last->end--;
+	add(pieces, (struct piece){ function->start - 1, function->end, TRAMPOLINE });
 }
 
 static void add_stubs(struct pieces *pieces)
