@@ -175,6 +175,16 @@ def a_command_and_its_python_frames():
 
 
 @test
+def an_idle_python_pool_is_not_stuck():
+    program = spawn(sys.executable, "-Sc", "import concurrent.futures as futures, time\n"
+                    "pool = futures.ThreadPoolExecutor(3); list(pool.map(time.sleep, [0.2] * 3))\n"
+                    "print(flush=True); time.sleep(999)", stdout=subprocess.PIPE)
+    program.stdout.read(1)
+    equal(chains_of("-p", program.pid), [])
+    contains(pmusample("why", "-i", TRACE, "-p", program.pid).stdout, " in _worker > futex\n")
+
+
+@test
 def the_gil_leads_to_the_thread_that_has_it():
     program = spawn(sys.executable, "-Sc", "import _thread, time\n"
                     "def light():\n while True: time.sleep(0.001)\n"

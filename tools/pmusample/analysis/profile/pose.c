@@ -44,7 +44,7 @@ static bool waits_for_a_lock(const struct pose *pose, const struct trace_sample 
 		 */
 		if (function->language)
 			return !g_strcmp0(function->name, function->language->lock_frame) ||
-			       (function == pose->place.own && IS(pose->key.call, "futex"));
+			       (IS(pose->key.call, "futex") && !function->language->only_waits(function->file->path));
 		if (function->name && names_a_lock(function->name) &&
 		    !g_str_has_prefix(function->name, "PyThread"))
 			return true;
