@@ -60,10 +60,10 @@ def stock_programs_agree_with_libdw_from_their_first_sample():
     pmusample("record", *USER, "-s", "ustack,stackcopy", "--stackcopy-size", "32K", "-m", "16M",
               "sh", "-c", "xz -c /usr/bin/dash | wc; python3 -Sc 'sum(range(200000))'")
     tally = Counter()
-    for sample, found in zip(samples(), sections(), strict=True):
+    for sample, found in zip(samples(TRACE, "--interpreter"), sections(), strict=True):
         verdict, valid, count = struct.unpack_from("=xB2xHH", found[USTACK])
         ours = struct.unpack_from(f"={count}Q", found[USTACK], 8)
-        theirs = tuple(int(frame["addr"], 16) for frame in sample["ustack"])
+        theirs = tuple(int(frame["addr"], 16) for frame in sample["ustack"] if "lang" not in frame)
         tally["whole" if verdict == 0 else "cut"] += 1
         if verdict == 0 and sample["ustack_end"] == "end" and not valid & HAS_LINK:
             tally["compared"] += 1

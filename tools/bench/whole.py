@@ -94,13 +94,14 @@ def misses(path: Path) -> float:
 def differing_share(rig: Rig) -> float:
     """Of the frames that libdw's rules find in each sample's copy of the stack."""
     text = rig.scratch / "json"
-    call(["pmusample", "script", "--json", "-i", rig.data], text)
+    call(["pmusample", "script", "--json", "--interpreter", "-i", rig.data], text)
     samples = [json.loads(line) for line in text.read_bytes().splitlines()
                if line.startswith(b'{"type":"sample"')]
     total = same = 0
     reasons: Counter[str] = Counter()
     for sample, (end, ours) in zip(samples, walks(rig.data)):
-        theirs = [int(frame["addr"], 16) for frame in sample["ustack"] or []]
+        theirs = [int(frame["addr"], 16) for frame in sample["ustack"] or []
+                  if "lang" not in frame]
         total += len(theirs) if end or len(ours) > 1 else len(theirs[:1])
         same += sum(left == right for left, right in zip(ours, theirs))
         if end or list(ours) != theirs[:len(ours)]:

@@ -207,10 +207,18 @@ static bool is_entry(struct pms_interpreted_walk *walk, const struct pmusample_p
 static bool follow_run(struct pms_interpreted_walk *walk, const struct pmusample_python *layout, u64 *frame,
 		       u64 stop, int *steps)
 {
-	while ((*steps)-- > 0 && !walk->faulted) {
+	u64 passed = 0;
+
+	for (unsigned int count = 1; (*steps)-- > 0 && !walk->faulted; count++) {
 		*frame = follow_known(walk, layout, *frame, stop);
 		if (*frame == stop || !*frame || is_entry(walk, layout, *frame))
 			return (*frame || !stop) && !walk->faulted;
+		/* Frames that go in a circle must not pass for a deep stack. */
+		if (*frame == passed) {
+			walk->end = PMUSAMPLE_STACK_BAD_FRAME;
+			return false;
+		}
+		passed = is_power_of_2(count) ? *frame : passed;
 		if (walk->next >= walk->limit)
 			walk->end = PMUSAMPLE_STACK_DEPTH;
 		else if (!add_frame(walk, layout, *frame))
