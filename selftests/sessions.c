@@ -16,7 +16,8 @@ CASE(the_default_session_is_always_there)
 {
 	const struct message *info = ask(NULL, INFO_GET);
 
-	EXPECT_EQ(samplers_for(TIMER), get(info, SAMPLERS) & ~SAMPLER(BRANCHES));
+	EXPECT_EQ(samplers_for(TIMER) | SAMPLER(WAKER) | SAMPLER(FIELDS),
+		  get(info, SAMPLERS) & ~SAMPLER(BRANCHES));
 	EXPECT_EQ(100, get(info, BUDGET));
 	EXPECT_STREQ(PMUSAMPLE_DEFAULT_SESSION, get_string(ask(NULL, SESSION_GET), SESSION));
 	set_action(NULL, 1, 0);

@@ -281,7 +281,8 @@ CASE(context_switches)
 	other = spawn(partner, (void *)ready);
 	while (!*ready)
 		sched_yield();
-	stream = sweep(switch_twice, NULL, 4 * MIB);
+	/* A kernel thread can take its turn too, and is swept as well. */
+	stream = sweep(switch_twice, NULL, 32 * MIB);
 	require_landings(stream, "__schedule switch_mm_irqs_off __switch_to_asm __switch_to");
 	require_user_stacks(stream, other);
 	EXPECT_GT(count_samples(stream, s->ustack->section.info == PMUSAMPLE_STACK_FAULT), 0);

@@ -11,7 +11,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from clitest import defer, equal, main, pmusample, run, spawn, test, wait_for, workload
+from clitest import defer, equal, has, main, pmusample, run, spawn, test, wait_for, workload
 from naming import TRACE, end, names, record, samples, server, work
 
 TRICKY = workload("tricky")
@@ -87,7 +87,10 @@ def starting_threads_and_processes_has_its_callers():
     pmusample("record", "-e", "syscalls:sys_enter_clone3,syscalls:sys_enter_clone", "python3",
               "-Sc", "import _thread, os; _thread.start_new_thread(id, (0,)); "
               "os.posix_spawn('/bin/true', ['true'], {})")
-    equal([sample["ustack_end"] for sample in samples()], ["end", "end"])
+    # On POWER glibc describes none of clone from its system call on, so that step is a guess.
+    equal([sample["ustack_end"] for sample in samples()],
+          ["unverified" if has("powerpc") else "end"] * 2)
+    assert all("<module>" in names(sample) for sample in samples())
 
 
 @test
