@@ -2,11 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Stacks are whole on the output of other languages' compilers, and of other linkers."""
 
-import os
-import subprocess
 from collections import Counter
 
-from clitest import PROGRAMS, inside, main, pmusample, spawn, test, wait_for, workload, write
+from clitest import PROGRAMS, inside, main, pmusample, test, wait_for, workload, write
 from naming import names, samples
 
 
@@ -38,14 +36,10 @@ def stripped_go():
 
 @test
 def gos_signal_handler_is_crossed():
-    fzf = spawn(f"{PROGRAMS}/usr/bin/fzf", "-f", "a", stdin=subprocess.PIPE)
-    wait_for(lambda: len(os.listdir(f"/proc/{fzf.pid}/task")) > 2)
-    pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", "-p", fzf.pid, "--", "sh", "-c",
-              f"for i in 1 2 3; do sleep 1; kill -URG {fzf.pid}; done; sleep 1")
-    assert samples()
-    for sample in samples():
-        assert sample["ustack_end"] in ("end", "unverified") and all(names(sample)), sample
-        assert len(names(sample)) > 2, sample
+    pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", workload("signalled"))
+    found = [sample for sample in samples() if "main.interrupted" in names(sample)]
+    assert found and all(sample["ustack_end"] == "end" and all(names(sample))
+                         for sample in found), samples()
 
 
 @test
@@ -68,12 +62,16 @@ def openssls_assembly():
 
 @test
 def the_stubs_of_every_linker():
-    for linker in "bfd", "ibt", "gold", "lld", "mold":
+    def in_stubs(linker):
         found = record(f"stubs-{linker}", workload(f"stubs-{linker}"))
         check_whole(found)
-        own = [names(sample) for sample in found if "caller" in names(sample) and
-               sample["file"].endswith(linker) and sample["sym"] != "caller"]
-        assert own and all(stack[1:3] == ["caller", "main"] for stack in own), (linker, own)
+        return [names(sample) for sample in found if "caller" in names(sample) and
+                sample["file"].endswith(linker) and sample["sym"] != "caller"]
+
+    for linker in "bfd", "ibt", "gold", "lld", "mold":
+        # A stub is one instruction, so a short run may have no sample there.
+        own = wait_for(lambda: in_stubs(linker), f"a sample in a stub of {linker}")
+        assert all(stack[1:3] == ["caller", "main"] for stack in own), (linker, own)
 
 
 main()
