@@ -187,6 +187,15 @@ static noinline struct blocked *add_earlier(struct waits *waits, struct task_str
 
 	if (!since || !pms_filter_passes(&this_cpu_ptr(waits->sites)->filter, task))
 		return NULL;
+	/*
+	 * A thread that was preempted on its way to sleep can run and block meanwhile, and add its own
+	 * entry. So look again, in try_to_wake_up()'s order.
+	 */
+	if (smp_load_acquire(&task->on_rq) || smp_load_acquire(&task->on_cpu))
+		return NULL;
+	entry = (void *)pms_thread_table_find(waits->blocked, task);
+	if (entry)
+		return entry;
 	entry = (void *)pms_thread_table_add(waits->blocked, task);
 	if (entry)
 		begin_entry(entry, max(since, task->start_time), READ_ONCE(task->__state));
@@ -228,11 +237,6 @@ static __always_inline void sample_waker(struct waits *waits, struct blocked *en
 /* Context: under the task's pi_lock. Once it is off its CPU, its entry is ours until it is queued. */
 static void probe_waking(void *data, struct task_struct *task)
 {
-	/*
-	 * A thread that was preempted on its way to sleep can run and block meanwhile. So this and
-	 * on_cpu are read in try_to_wake_up()'s order.
-	 */
-	bool queued = smp_load_acquire(&task->on_rq);
 	struct task_struct *waker = current;
 	struct waits *waits = data;
 	struct blocked *entry;
@@ -240,9 +244,7 @@ static void probe_waking(void *data, struct task_struct *task)
 	/* Pairs with finish_task(), which comes after probe_switch(). */
 	if (smp_load_acquire(&task->on_cpu))
 		return;
-	entry = (void *)pms_thread_table_find(waits->blocked, task);
-	if (unlikely(!entry && !queued))
-		entry = add_earlier(waits, task);
+	entry = (void *)pms_thread_table_find(waits->blocked, task) ?: add_earlier(waits, task);
 	if (!entry)
 		return;
 	entry->waker_pid = waker->tgid;

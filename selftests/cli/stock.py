@@ -8,8 +8,8 @@ from clitest import PROGRAMS, inside, main, pmusample, test, wait_for, workload,
 from naming import names, samples
 
 
-def record(program, *command):
-    pmusample("record", "-e", "cpu-clock", "-c", "4ms", "--", *command, status=None)
+def record(program, *command, **options):
+    pmusample("record", "-e", "cpu-clock", "-c", "4ms", "--", *command, status=None, **options)
     return [sample for sample in samples() if sample["ustack"] and sample["comm"] == program]
 
 
@@ -27,7 +27,8 @@ def write_words():
 @test
 def stripped_go():
     write_words()
-    found = record("fzf", "sh", "-c", f"{PROGRAMS}/usr/bin/fzf -f a1e9 <words >/dev/null")
+    # As the command it has its table at once. Before that, a walk cannot leave Go's signal stack.
+    found = record("fzf", f"{PROGRAMS}/usr/bin/fzf", "-f", "a1e9", stdin=open("words"))
     # Where the runtime changes stacks, the walk goes on by the frame pointer, and says so.
     switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.nanotime1"}
     check_whole([sample for sample in found if not switches & set(names(sample))])

@@ -14,6 +14,8 @@ def interrupts() -> int:
 
 
 def spin(rounds: int) -> None:
+    # A recorder has work to do at its start.
+    time.sleep(3)
     count, start = interrupts(), time.monotonic_ns()
     for _ in range(rounds):
         pass
