@@ -36,9 +36,10 @@ struct live {
 	const struct pms_index *index;
 };
 
+/* The low bits alone would crowd: functions are aligned, and small ones call at the same offset. */
 static __always_inline struct pms_cached_rule *entry_of(struct pms_rule_cache *cache, u64 key)
 {
-	return &cache->entries[key / PMS_ARCH_CODE_ALIGN % PMS_CACHED_RULES];
+	return &cache->entries[(key ^ key / PMS_CACHED_RULES) / PMS_ARCH_CODE_ALIGN % PMS_CACHED_RULES];
 }
 
 /*

@@ -83,7 +83,7 @@ def misses(path: Path) -> float:
     stacks = [frames for _, frames in walks(path) if frames]
     align, count = 1 if os.uname().machine == "x86_64" else 4, 0
     for address in (address for frames in stacks for address in frames):
-        slot = address // align % CACHED_RULES
+        slot = (address ^ address // CACHED_RULES) // align % CACHED_RULES
         spare = slot ^ CACHED_RULES // 2
         if address not in (cache.get(slot), cache.get(spare)):
             count += 1
