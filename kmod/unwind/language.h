@@ -55,7 +55,11 @@ extern const struct pms_language pms_python;
 /* A pointer that has been read, made safe to load from at any offset of 16 bits, even speculatively. */
 static __always_inline u64 pms_interpreted_pointer(u64 word)
 {
-	return word & PMS_ARCH_STACK_MASK;
+	u64 mask = PMS_ARCH_STACK_MASK;
+
+	/* Or the compiler applies the mask's parts one by one. */
+	OPTIMIZER_HIDE_VAR(mask);
+	return word & mask;
 }
 
 /*

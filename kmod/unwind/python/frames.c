@@ -11,7 +11,7 @@
 #define PTHREAD_SIZE	4096
 /* So many bytes of a name, and of a line table, tell one function from the next at its address. */
 #define NAME_BYTES	256
-#define LINE_BYTES	32
+#define LINE_BYTES	31
 #define NO_HASH		U64_MAX
 
 /*
@@ -64,16 +64,18 @@ static noinline u64 find_thread(struct pms_interpreted_walk *walk, const struct 
 	return 0;
 }
 
+/*
+ * It takes one byte more than @size: the NUL that ends Python's strings and bytes. The last word is
+ * only xored in, and the caller's next pms_mix() spreads it.
+ */
 static __always_inline u64 mix_bytes(struct pms_interpreted_walk *walk, u64 hash, u64 address,
 				     u64 size, int *error)
 {
-	const u64 last = address + ((size - 1) & ~7ULL);
+	const u64 last = address + (size & ~7ULL);
 
-	if (!size)
-		return hash;
 	for (; address != last; address += 8)
 		hash = pms_mix(hash, LOAD(address));
-	return pms_mix(hash, LOAD(address) << (-size * 8 & 63));
+	return rol64(hash, 29) ^ LOAD(address) << (~size * 8 & 63);
 }
 
 /* Python's own hash of the string if it has made one, or else one of its last bytes. */
@@ -115,7 +117,8 @@ static __always_inline u64 identify(struct pms_interpreted_walk *walk,
 	lines = POINTER(code + layout->code_lines);
 	size = LOAD(lines + PY_OBJECT_SIZE);
 	hash = pms_mix(hash, size << 32 | (u32)PART(code, layout->code_first_line));
-	return mix_bytes(walk, hash, lines + layout->bytes_data, min_t(u64, size, LINE_BYTES), error);
+	return pms_mix(0, mix_bytes(walk, hash, lines + layout->bytes_data,
+				    min_t(u64, size, LINE_BYTES), error));
 }
 
 /* A frame that has not begun stands before its first instruction. */
