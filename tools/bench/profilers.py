@@ -17,8 +17,9 @@ STACKS = "kstack,ustack"
 DEFAULT_SAMPLERS = "thread,task,kstack,ustack"
 WHOLE = "with no option"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
-# With a smaller ring perf loses its copies of the stack. These samples fill it eight times.
-DWARF, DWARF_SAMPLES = ("--call-graph", "dwarf", "-m", "8M"), 8000
+# With a smaller ring, or no priority, perf loses its copies of the stack. These samples fill the
+# ring eight times.
+DWARF, DWARF_SAMPLES = ("--call-graph", "dwarf", "-m", "8M", "--realtime", "1"), 8000
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from . import profilers, sheet
 from .profilers import DWARF, DWARF_SAMPLES, WHOLE
-from .rig import RING_SIZE, Rig
+from .rig import RING_SIZE, Rig, call
 from .sample_cost import user_loop
 
 TRIAL = 100_000
@@ -20,14 +20,16 @@ def python(rig: Rig) -> None:
                              rig.scratch / "result"]
         return [*job, round(samples * rig.period * TRIAL / rig.alone([*job, TRIAL]))]
 
+    # While a guest waits for a file its clock leaps, so a recorder must find them all in memory.
+    call(["pmusample", "record", "-o", rig.data, "--", *lasting(1000)])
     sheet.heading("A loop under 20 Python frames")
-    sheet.row("for each sample", rig.unit, "in the file")
+    sheet.row("for each sample", rig.unit)
     ours = profilers.pmusample(rig, lasting(10 * RING_SIZE // SAMPLE_BYTES), WHOLE)
-    sheet.row(f"pmusample {WHOLE}", ours.time, ours.file_bytes)
+    sheet.row(f"pmusample {WHOLE}", ours.time)
     if not rig.peers:
         return
     dwarf = profilers.perf(rig, lasting(DWARF_SAMPLES), *DWARF)
-    sheet.row("perf record --call-graph dwarf", dwarf.time, dwarf.file_bytes)
+    sheet.row("perf record --call-graph dwarf", dwarf.time)
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
 
     job = user_loop(rig)
