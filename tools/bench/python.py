@@ -32,11 +32,11 @@ def python(rig: Rig) -> None:
     sheet.row("perf record --call-graph dwarf", dwarf.time)
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
 
-    job = user_loop(rig)
-    # It sleeps while its libraries' tables are compiled.
-    after_python = ["python3", "-Sc", "import os, sys, time; time.sleep(1); "
-                    "os.execv(sys.argv[1], sys.argv[1:])", *job]
-    more = (profilers.pmusample(rig, after_python, WHOLE).time -
-            profilers.pmusample(rig, job, WHOLE).time)
+    def after(command: str) -> float:
+        """It sleeps while the recorder reads the command's tables and symbols."""
+        job = ["sh", "-c", f'{command}; sleep 20; exec "$@"', "sh", *user_loop(rig)]
+        return profilers.pmusample(rig, job, WHOLE).time
+
+    more = after("python3 -Sc 'import time; time.sleep(1)'") - after("sleep 1")
     sheet.target(f"more {rig.unit} for a C program, in a run that has met Python", more,
                  NOISE if rig.icount else None, 0)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """snake.py RESULT ROUNDS: a loop under 20 Python frames, which times itself as workload.c does."""
 
+import itertools
 import sys
 import time
 
@@ -17,7 +18,8 @@ def spin(rounds: int) -> None:
     # A recorder has work to do at its start.
     time.sleep(3)
     count, start = interrupts(), time.monotonic_ns()
-    for _ in range(rounds):
+    # range() would allocate, at a cost that differs from run to run.
+    for _ in itertools.repeat(None, rounds):
         pass
     elapsed = time.monotonic_ns() - start
     with open(sys.argv[1], "w") as result:
