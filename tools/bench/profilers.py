@@ -5,7 +5,7 @@ import contextlib
 import json
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Iterator, Optional, Sequence
 
@@ -17,9 +17,8 @@ STACKS = "kstack,ustack"
 DEFAULT_SAMPLERS = "thread,task,kstack,ustack"
 WHOLE = "with no option"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
-# With a smaller ring, or no priority, perf loses its copies of the stack. These samples fill the
-# ring eight times.
-DWARF, DWARF_SAMPLES = ("--call-graph", "dwarf", "-m", "8M", "--realtime", "1"), 8000
+# A job for perf_dwarf() lasts for so many of the rig's periods. That fills its ring eight times.
+DWARF_SAMPLES = 16000
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,11 @@ def perf(rig: Rig, job: Job, *flags: str) -> Cost:
     command = [*PERF_RECORD, "-a", "-e", rig.event, "-c", rig.period, "-m", f"{RING_SIZE >> 10}K",
                "-o", rig.data, *flags, "--", *job]
     return measure(rig, job, lambda: rig.time(command), read_perf)
+
+
+def perf_dwarf(rig: Rig, job: Job) -> Cost:
+    """With the usual ring and period, perf cannot write its copies of the stack in time."""
+    return perf(replace(rig, period=2 * rig.period), job, "--call-graph", "dwarf", "-m", "8M")
 
 
 def bpftrace(rig: Rig, job: Job) -> Cost:

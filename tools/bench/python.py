@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from . import profilers, sheet
-from .profilers import DWARF, DWARF_SAMPLES, WHOLE
+from .profilers import DWARF_SAMPLES, WHOLE
 from .rig import RING_SIZE, Rig, call
 from .sample_cost import user_loop
 
@@ -28,7 +28,7 @@ def python(rig: Rig) -> None:
     sheet.row(f"pmusample {WHOLE}", ours.time)
     if not rig.peers:
         return
-    dwarf = profilers.perf(rig, lasting(DWARF_SAMPLES), *DWARF)
+    dwarf = profilers.perf_dwarf(rig, lasting(DWARF_SAMPLES))
     sheet.row("perf record --call-graph dwarf", dwarf.time)
     sheet.target("of perf with dwarf", ours.time / dwarf.time, 0.25)
 

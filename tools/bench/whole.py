@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from . import profilers, sheet
-from .profilers import DWARF, DWARF_SAMPLES, WHOLE
+from .profilers import DWARF_SAMPLES, WHOLE
 from .recordings import PMUSAMPLE_SAMPLE
 from .rig import Rig, call
 from .sample_cost import filling_ten_rings, user_loop
@@ -47,7 +47,7 @@ def tables(rig: Rig) -> None:
     if not rig.peers:
         return
     short = [job[0], *rig.lasting(DWARF_SAMPLES, "stack", 22, 0)[1:]]
-    dwarf = profilers.perf(rig, short, *DWARF)
+    dwarf = profilers.perf_dwarf(rig, short)
     sheet.row("perf record --call-graph dwarf", dwarf.time, dwarf.file_bytes)
     chain = profilers.perf(rig, with_fp, "-g")
     sheet.row("perf record -g, with them", chain.time, chain.file_bytes)
