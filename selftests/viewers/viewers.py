@@ -57,7 +57,8 @@ def pprof_keeps_totals_labels_and_books():
     for line in "12000 75.00% 75.00% 12000 75.00% hot", "0 0% 100% 13000 81.25% work":
         assert line.split() in words(text), text
     contains(pprof(simple(), "-top", "-sample_index=samples", "-tagfocus=pid=^41$"), "of 10 total")
-    contains(pprof(simple(), "-top", "-sample_index=cpu"), "7.50ms 75.00%", "of 10ms total")
+    contains(pprof(simple(), "-top", "-sample_index=cpu", "-unit=ms"), "7.50ms 75.00%",
+             "of 10ms total")
     contains(pprof(simple(), "-raw"), "PeriodType: cpu nanoseconds\nPeriod: 1000000\n")
     contains(pprof(wall(), "-top", "-tagfocus=state=blocked"), "120ms, 60.00% of 200ms total")
     contains(pprof(hostile(), "-top"), f"100% of {1000 * PAIRS} total")

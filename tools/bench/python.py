@@ -5,7 +5,7 @@ from pathlib import Path
 
 from . import profilers, sheet
 from .profilers import DWARF_SAMPLES, WHOLE
-from .rig import RING_SIZE, Rig, call
+from .rig import RING_SIZE, Rig, call, setting
 from .sample_cost import user_loop
 
 TRIAL = 100_000
@@ -24,7 +24,8 @@ def python(rig: Rig) -> None:
     call(["pmusample", "record", "-o", rig.data, "--", *lasting(1000)])
     sheet.heading("A loop under 20 Python frames")
     sheet.row("for each sample", rig.unit)
-    ours = profilers.pmusample(rig, lasting(10 * RING_SIZE // SAMPLE_BYTES), WHOLE)
+    with setting("/sys/module/pmusample/parameters/budget", 50):
+        ours = profilers.pmusample(rig, lasting(10 * RING_SIZE // SAMPLE_BYTES), WHOLE)
     sheet.row(f"pmusample {WHOLE}", ours.time)
     if not rig.peers:
         return
