@@ -74,12 +74,24 @@ def stock_programs_agree_with_libdw_from_their_first_sample():
 
 @test
 def a_stuck_thread_has_its_callers():
-    stuck = spawn(TRICKY, "stuck", stdout=subprocess.PIPE)
+    stuck = spawn(TRICKY, 1, stdout=subprocess.PIPE)
     stuck.stdout.read(1)
     wait_for(lambda: Path(f"/proc/{stuck.pid}/stat").read_text().split()[2] == "S")
     pmusample("record", "-e", "wall", "-p", stuck.pid, "-d", 0.2)
     equal({(sample["ustack_end"], "main" in names(sample) and "stuck" in names(sample))
            for sample in samples()}, {("end", True)})
+
+
+@test
+def so_have_more_threads_than_the_ring_holds():
+    stuck = spawn(TRICKY, 300, stdout=subprocess.PIPE)
+    stuck.stdout.read(300)
+    wait_for(lambda: all(stat.read_text().split()[2] == "S"
+                         for stat in Path(f"/proc/{stuck.pid}/task").glob("*/stat")))
+    pmusample("record", "-e", "wall", "-c", "200ms", "-m", "64K", "-p", stuck.pid, "-d", 5)
+    found = samples()
+    equal(Counter(sample["ustack_end"] for sample in found), {"end": len(found)})
+    equal(len({sample["tid"] for sample in found if "stuck" in names(sample)}), 300)
 
 
 @test

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tricky [stuck]: work in leaf() under stacks that are hard to walk; or wait for ever. */
+/* tricky [THREADS]: work in leaf() under stacks that are hard to walk; or wait for ever in THREADS. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
@@ -107,10 +107,19 @@ static KEPT void stuck(void)
 		pthread_mutex_lock(&mutex);
 }
 
+static KEPT void *stuck_thread(void *unused)
+{
+	stuck();
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t other;
 
+	for (int i = 1; argc > 1 && i < atoi(argv[1]); i++)
+		if (pthread_create(&other, NULL, stuck_thread, NULL))
+			return 1;
 	if (argc > 1)
 		stuck();
 	on_other_stack();
