@@ -11,6 +11,7 @@
 #include "sample/path.h"
 #include "sample/samplers/stack.h"
 #include "triggers/visit.h"
+#include "unwind/unwinder.h"
 
 /* A pass that has overspent sleeps this much longer, so that the run's other triggers can fire. */
 #define SAVING_TIME (10 * NSEC_PER_MSEC)
@@ -135,6 +136,30 @@ static void wait_for_room(struct pms_wall *wall, unsigned int cpu)
 		 !wait_event_idle_timeout(rings->room_wait, has_room(site), READER_PATIENCE))
 		give_up(wall, PMUSAMPLE_LOST_FULL);
 	wall->charged_until = pms_now();
+}
+
+static bool may_add_unfinished(const struct pms_site *site)
+{
+	const struct pms_lane *lane = &site->ring->lanes[PMS_LANE_IRQ];
+
+	return pms_lane_used(lane) <= lane->size / 4 || !pms_unwinder_is_served(site->unwinder) ||
+	       site->sites->rings->flight.enabled || kthread_should_stop();
+}
+
+/* The stream waits for a table only until a lane is half full. A pass can wait instead of filling it. */
+static noinline void wait_for_tables(struct pms_wall *wall)
+{
+	const struct pms_site *site = raw_cpu_ptr(wall->sites);
+
+	wall->left_unfinished = pms_lane_used(&site->ring->lanes[PMS_LANE_IRQ]);
+	while (!may_add_unfinished(site)) {
+		pms_wall_put_mm(wall);
+		pms_wall_keep_budget(wall);
+		pms_rings_wake_reader(wall->rings);
+		wait_event_idle_timeout(wall->rings->room_wait, may_add_unfinished(site), HZ / 10);
+		wall->charged_until = pms_now();
+		site = raw_cpu_ptr(wall->sites);
+	}
 }
 
 /* Another trigger may have spent the budget since the pass last looked. */
@@ -355,6 +380,7 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 		saved = saved && has_not_run(task, switches);
 		whole = saved && stays_true(site, slot.record);
 		if (saved) {
+			wall->left_unfinished |= pms_is_unfinished(&slot.record->record);
 			pms_slot_commit(&slot, site);
 			ticks = weight;
 		} else {
@@ -451,6 +477,8 @@ void pms_wall_visit(struct pms_wall *wall, struct pms_roster_entry *threads, uns
 	unsigned int i, done;
 
 	for (i = 0; i < count; i += done ?: 1) {
+		if (unlikely(wall->left_unfinished))
+			wait_for_tables(wall);
 		done = repeat_sleepers(wall, &threads[i], count - i);
 		if (!done)
 			visit(wall, &threads[i]);

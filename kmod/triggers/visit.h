@@ -25,6 +25,7 @@
  * @deadline: set by a stop; threads that have not been visited by then are lost
  * @gave_up: that time has come, or no reader makes room
  * @give_up_reason: for the books
+ * @left_unfinished: a sample that waits for an unwind table may still be in a ring
  * @roster: the threads of this pass
  */
 struct pms_wall {
@@ -43,6 +44,7 @@ struct pms_wall {
 	u64 deadline;
 	bool gave_up;
 	enum pmusample_lost_reason give_up_reason;
+	bool left_unfinished;
 	struct pms_roster roster;
 };
 
