@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* tricky [THREADS]: work in leaf() under stacks that are hard to walk; or wait for ever in THREADS. */
+/*
+ * tricky [THREADS]: work in leaf() under stacks that are hard to walk; or wait for ever in THREADS.
+ * With 0 it exits, by a function that the loader has yet to bind.
+ */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
@@ -113,10 +116,17 @@ static KEPT void *stuck_thread(void *unused)
 	return NULL;
 }
 
+static KEPT void bind_late(void)
+{
+	_exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t other;
 
+	if (argc > 1 && !atoi(argv[1]))
+		bind_late();
 	for (int i = 1; argc > 1 && i < atoi(argv[1]); i++)
 		if (pthread_create(&other, NULL, stuck_thread, NULL))
 			return 1;
