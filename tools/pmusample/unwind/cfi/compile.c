@@ -107,6 +107,12 @@ static bool add_location(struct builder *builder, unsigned int target, const Dwa
 	return saved;
 }
 
+static bool is_above_cfa(const Dwarf_Op *ops, size_t count, uint64_t offset)
+{
+	return count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
+	       ops[1].number == offset;
+}
+
 static void add_return_address(struct builder *builder, Dwarf_Frame *frame, int number)
 {
 	Dwarf_Op room[3], *ops;
@@ -117,9 +123,14 @@ static void add_return_address(struct builder *builder, Dwarf_Frame *frame, int 
 	} else if (count) {
 		if (add_location(builder, UNWIND_RETURN, ops, count))
 			builder->rule->flags |= UNWIND_SAVED;
-		if (builder->machine == EM_PPC64 && count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
-		    ops[1].atom == DW_OP_plus_uconst && ops[1].number == POWER_LINK_SLOT)
+		if (builder->machine == EM_PPC64 && is_above_cfa(ops, count, POWER_LINK_SLOT))
 			builder->rule->flags |= UNWIND_IN_SLOT;
+		if (builder->machine == EM_AARCH64 && is_above_cfa(ops, count, PLT_PUSHED / 2)) {
+			emit(builder, UNWIND_CFA, 0, 0);
+			emit(builder, UNWIND_CONSTANT, 0, PLT_PUSHED);
+			emit(builder, UNWIND_ADD, 0, 0);
+			emit(builder, UNWIND_SET, PMUSAMPLE_ARM64_SP, 0);
+		}
 	} else if (ops) {
 		builder->rule->flags |= UNWIND_OUTERMOST;
 	} else {

@@ -8,6 +8,9 @@
 
 #include "format/rule.h"
 
+/* glibc's lazy binding on arm64 leaves these bytes out of its frame, though its return address is there. */
+#define PLT_PUSHED	16
+
 /*
  * @frame is the row for @address, and @machine its file's e_machine. @rule has room
  * for UNWIND_MAX_OPS. Returns false if a rule cannot express the row.

@@ -7,11 +7,10 @@
 #include <elf.h>
 #include <string.h>
 
+#include "unwind/cfi/compile.h"
 #include "unwind/cfi/rows.h"
 
 #define MAX_REMEMBERED	16
-/* glibc's lazy binding on arm64 leaves these bytes out of its frame, though its return address is there. */
-#define PLT_PUSHED	16
 
 /* The registers that a rule has room for. */
 enum tracked { RETURN, FRAME_POINTER, AUX, UNTRACKED };
