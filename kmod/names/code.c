@@ -63,6 +63,8 @@ static void serve(struct pms_unwinder *unwinder, pid_t pid)
 	if (mmap_read_trylock(mm)) {
 		pms_code_index(unwinder, pid, mm);
 		mmap_read_unlock(mm);
+	} else {
+		pms_index_request(&unwinder->indexes, pid);
 	}
 	mmput_async(mm);
 	put_task_struct(thread);

@@ -82,6 +82,12 @@ out:
 		pms_index_map(&unwinder->indexes, &code);
 	else if (unwinder)
 		pms_index_invalidate(&unwinder->indexes);
+	/* Do not leave this to the next sample: without an index it would have no Python frames. */
+	if (unwinder && DEFERS_PATHS) {
+		pms_index_request(&unwinder->indexes, task->tgid);
+		pms_ring_kick_worker(pms_ring_of(names->lifecycle.rings, get_cpu()));
+		put_cpu();
+	}
 	pms_map_put(&map);
 }
 

@@ -219,7 +219,7 @@ static noinline unsigned int go_on(struct pms_unwinder *unwinder, struct live *l
 	frame->sp_is_low = false;
 	frame->guessed = false;
 	if (!live->index)
-		WRITE_ONCE(unwinder->indexes.requests[task->tgid % PMS_INDEX_REQUESTS], task->tgid);
+		pms_index_request(&unwinder->indexes, task->tgid);
 
 	/* A turn that only fills the cache is followed by one that steps, so the depth bounds this. */
 	for (;;) {

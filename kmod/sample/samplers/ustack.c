@@ -126,7 +126,9 @@ static void *sample_by_tables(void *at, const struct pms_sample *sample)
 	if (unlikely(!regs || pms_arch_is_32bit(regs)))
 		return pms_sample_ustack(at, sample);
 	index = pms_index_for(&unwinder->indexes, sample->task);
-	interpreter = pms_interpreter_of(&unwinder->tables, index, sample->task, &anchor);
+	interpreter = pms_interpreter_of(&unwinder->tables,
+					 index ?: pms_index_even_stale(&unwinder->indexes, sample->task),
+					 sample->task, &anchor);
 	if (unlikely(interpreter))
 		return walk_interpreter(at, sample, regs, index, interpreter, anchor);
 	return walk_by_tables(at, sample, regs, index, NULL, &result);
