@@ -14,7 +14,7 @@
 struct builder {
 	struct unwind_rule *rule;
 	unsigned int machine;
-	bool failed;
+	bool failed, binds_lazily;
 };
 
 /* How many general registers DWARF numbers. A frame's address depends on no others. */
@@ -125,12 +125,8 @@ static void add_return_address(struct builder *builder, Dwarf_Frame *frame, int 
 			builder->rule->flags |= UNWIND_SAVED;
 		if (builder->machine == EM_PPC64 && is_above_cfa(ops, count, POWER_LINK_SLOT))
 			builder->rule->flags |= UNWIND_IN_SLOT;
-		if (builder->machine == EM_AARCH64 && is_above_cfa(ops, count, PLT_PUSHED / 2)) {
-			emit(builder, UNWIND_CFA, 0, 0);
-			emit(builder, UNWIND_CONSTANT, 0, PLT_PUSHED);
-			emit(builder, UNWIND_ADD, 0, 0);
-			emit(builder, UNWIND_SET, PMUSAMPLE_ARM64_SP, 0);
-		}
+		builder->binds_lazily = builder->machine == EM_AARCH64 &&
+					is_above_cfa(ops, count, PLT_PUSHED / 2);
 	} else if (ops) {
 		builder->rule->flags |= UNWIND_OUTERMOST;
 	} else {
@@ -164,6 +160,12 @@ static bool build(struct builder *builder, Dwarf_Frame *frame, uint64_t address)
 	for (unsigned int i = 0; i < general_registers(builder->machine); i++)
 		if (!dwarf_frame_register(frame, (int)i, room, &ops, &count) && count)
 			add_location(builder, stream_register(builder->machine, i), ops, count);
+	if (builder->binds_lazily) {
+		emit(builder, UNWIND_CFA, 0, 0);
+		emit(builder, UNWIND_CONSTANT, 0, PLT_PUSHED);
+		emit(builder, UNWIND_ADD, 0, 0);
+		emit(builder, UNWIND_SET, PMUSAMPLE_ARM64_SP, 0);
+	}
 	return !builder->failed;
 }
 
