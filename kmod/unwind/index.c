@@ -34,6 +34,25 @@ const struct pms_code *pms_index_find(const struct pms_index *index, u64 address
 	return at < index->count && index->maps[at].start <= address ? &index->maps[at] : NULL;
 }
 
+/*
+ * For a task with no index that is up to date: its stale one, or its parent's if it has just been
+ * forked; or NULL. That still tells where an interpreter is. Context: under RCU.
+ */
+struct pms_index *pms_index_nearest(struct pms_indexes *indexes, struct task_struct *task)
+{
+	struct pms_index *index = pms_index_of(indexes, task->tgid);
+
+	if (!index && thread_group_leader(task) && READ_ONCE(task->flags) & PF_FORKNOEXEC &&
+	    pid_alive(task)) {
+		u64 forked_from = task->parent_exec_id;
+
+		task = rcu_dereference_sched(task->real_parent);
+		if (READ_ONCE(task->self_exec_id) == forked_from)
+			index = pms_index_of(indexes, task->tgid);
+	}
+	return index && index->mm == READ_ONCE(task->mm) ? index : NULL;
+}
+
 static struct pms_index *alloc(struct pms_indexes *indexes, unsigned int room, gfp_t flags)
 {
 	struct pms_index *index;

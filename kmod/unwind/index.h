@@ -84,21 +84,13 @@ static __always_inline struct pms_index *pms_index_for(struct pms_indexes *index
 	return index && !READ_ONCE(index->stale) && index->mm == READ_ONCE(task->mm) ? index : NULL;
 }
 
-/* The same, even if some map has changed since. It still tells where an interpreter is. */
-static inline struct pms_index *pms_index_even_stale(struct pms_indexes *indexes,
-						     const struct task_struct *task)
-{
-	struct pms_index *index = pms_index_of(indexes, task->tgid);
-
-	return index && index->mm == READ_ONCE(task->mm) ? index : NULL;
-}
-
 /* The run's worker makes the index when it is next woken. */
 static inline void pms_index_request(struct pms_indexes *indexes, pid_t pid)
 {
 	WRITE_ONCE(indexes->requests[pid % PMS_INDEX_REQUESTS], pid);
 }
 
+struct pms_index *pms_index_nearest(struct pms_indexes *indexes, struct task_struct *task);
 const struct pms_code *pms_index_find(const struct pms_index *index, u64 address);
 
 /* Changes to the current process. Context: a probe. */

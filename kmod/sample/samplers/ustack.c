@@ -127,7 +127,7 @@ static void *sample_by_tables(void *at, const struct pms_sample *sample)
 		return pms_sample_ustack(at, sample);
 	index = pms_index_for(&unwinder->indexes, sample->task);
 	interpreter = pms_interpreter_of(&unwinder->tables,
-					 index ?: pms_index_even_stale(&unwinder->indexes, sample->task),
+					 index ?: pms_index_nearest(&unwinder->indexes, sample->task),
 					 sample->task, &anchor);
 	if (unlikely(interpreter))
 		return walk_interpreter(at, sample, regs, index, interpreter, anchor);
