@@ -75,12 +75,12 @@ def stock_programs_agree_with_libdw_from_their_first_sample():
 @test
 def both_unwinders_cross_lazy_binding():
     # LD_DEBUG makes the loader write while it binds a function.
-    stacks = []
+    stacks, chain = [], ["bind_late", "main", "_start"]
     for method in "auto", "dwarf":
         pmusample("record", "-e", "syscalls:sys_enter_writev", "--call-graph", method, "-m", "16M",
                   "--", "env", "LD_DEBUG=bindings", TRICKY, 0)
-        stacks.append([name for name in names(samples()[-1]) if name in ("bind_late", "main", "_start")])
-    equal(stacks, [["bind_late", "main", "_start"]] * 2)
+        stacks.append([name for name in names(samples()[-1]) if name in chain])
+    equal(stacks, [chain] * 2)
 
 
 @test
