@@ -175,11 +175,12 @@ def a_command_and_its_python_frames():
 
 
 @test
-def an_idle_python_pool_is_not_stuck():
+def an_idle_python_pool_is_not_stuck_nor_the_reader_of_its_log():
     program = spawn(sys.executable, "-Sc", "import concurrent.futures as futures, time\n"
                     "pool = futures.ThreadPoolExecutor(3); list(pool.map(time.sleep, [0.2] * 3))\n"
                     "print(flush=True); time.sleep(999)", stdout=subprocess.PIPE)
     program.stdout.read(1)
+    spawn("cat", stdin=program.stdout)
     equal(chains_of("-p", program.pid), [])
     contains(pmusample("why", "-i", TRACE, "-p", program.pid).stdout, " in _worker > futex\n")
 

@@ -82,14 +82,27 @@ static enum circle circle_of(const struct search *search, const struct pose *pos
 	return CIRCLE_NONE;
 }
 
-/* A server that is busy with one slow request waits for nobody, but its clients wait for it. */
+/* Whether the threads that it waits for were doing anything but wait for input or sleep. */
+static bool is_behind_work(const struct path *path)
+{
+	for (unsigned int i = 1; i < path->count; i++)
+		if (path->links[i].doing < DOING_CHILD)
+			return true;
+	return false;
+}
+
+/*
+ * A server that is busy with one slow request waits for nobody, but its clients wait for it.
+ * A program that only reads an idle server's output is no such client.
+ */
 static enum circle circle_of_path(const struct search *search, const struct path *path, enum circle first)
 {
 	for (unsigned int i = 0; i < path->count; i++)
 		if (g_str_has_prefix(path->links[i].pose->stem, "pmusample"))
 			return CIRCLE_NONE;
 	if (first != CIRCLE_NONE || path->links[0].pose->is_kernel || path->links[0].doing == DOING_CHILD ||
-	    path->links[0].doing == DOING_QUEUE)
+	    path->links[0].doing == DOING_QUEUE ||
+	    (path->links[0].doing == DOING_INPUT && !is_behind_work(path)))
 		return first;
 	for (unsigned int i = 1; i < path->count; i++)
 		if (circle_of(search, path->links[i].pose) != CIRCLE_NONE)
@@ -100,15 +113,6 @@ static enum circle circle_of_path(const struct search *search, const struct path
 static bool is_held_up(enum doing doing)
 {
 	return doing >= DOING_QUEUE && doing < DOING_CHILD;
-}
-
-/* Whether the threads that it waits for were doing anything but wait for input or sleep. */
-static bool is_behind_work(const struct path *path)
-{
-	for (unsigned int i = 1; i < path->count; i++)
-		if (path->links[i].doing < DOING_CHILD)
-			return true;
-	return false;
 }
 
 /*
