@@ -121,8 +121,13 @@ static struct nlmsghdr *build_valid(void *buffer, int command, struct session *t
 		*next++ = U32(TRIGGER, 1 + below(4));
 		break;
 	case PMUSAMPLE_CMD_START:
+		if (one_in(4)) {
+			*next++ = U32(START_FLAGS, PMUSAMPLE_START_LAUNCH);
+			break;
+		}
 		*next++ = U32(RING_SIZE, (8 + below(57)) * KIB);
-		*next++ = U32(START_FLAGS, below(4) | (one_in(4) ? PMUSAMPLE_START_MULTIPLEX : 0));
+		*next++ = U32(START_FLAGS, below(4) | (one_in(4) ? PMUSAMPLE_START_MULTIPLEX : 0) |
+					   (one_in(4) ? PMUSAMPLE_START_PREPARE : 0));
 		*next++ = maybe(8, U32(ACTION, 1 + below(ACTIONS)));
 		for (int i = below(3); i--;) {
 			do

@@ -278,7 +278,9 @@ CASE(starts)
 	add_trigger(session, TIMER, MS, 1);
 	refuse(session, "ring", START, U32(RING_SIZE, PMUSAMPLE_MIN_RING_SIZE - 1));
 	refuse(session, "ring", START, U32(RING_SIZE, PMUSAMPLE_MAX_RING_SIZE + 1));
-	refuse(session, "", START, U32(START_FLAGS, 8));
+	refuse(session, "", START, U32(START_FLAGS, 32));
+	refuse(session, "prepared", START, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
+	refuse(session, "no options", START, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH), U32(RING_SIZE, MIB));
 	refuse(session, "odd", START, EVENT(encoded(PERF_TYPE_SOFTWARE, 999)));
 	refuse(session, "action", START, EVENT(CPU_CLOCK), U32(ACTION, 9));
 	refuse(session, "running", MARK, U64(VALUE, 1));

@@ -66,6 +66,40 @@ CASE(states)
 	start(session);
 }
 
+CASE(a_prepared_run_begins_at_its_launch)
+{
+	struct session *session = session_of(TIMER, MS, 0);
+	__u64 before;
+
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_PREPARE));
+	usleep(50000);
+	EXPECT_EQ(PMUSAMPLE_STATE_CONFIGURED, state_of(session));
+	refuse(session, "about to start", START);
+	refuse(session, "about to start", TRIGGER_DEL, U32(TRIGGER, 1));
+	before = now();
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
+	EXPECT_EQ(PMUSAMPLE_STATE_RUNNING, state_of(session));
+	require_between(get(reply.messages, START_TIME), before, now());
+	await_samples(session, 1, 5);
+	EXPECT_GE(finish(session)->samples[0].time, before);
+}
+
+CASE(a_stop_drops_a_prepared_run)
+{
+	struct session *session = session_named(OWN);
+	__u64 memory;
+
+	set_action(session, 1, 0);
+	add_trigger(session, TIMER, MS, 1);
+	memory = memory_used();
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_PREPARE));
+	EXPECT_GT(memory_used(), memory);
+	stop(session);
+	EXPECT_EQ(memory, memory_used());
+	refuse(session, "prepared", START, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
+	start(session);
+}
+
 CASE(the_configuration_comes_back)
 {
 	struct session *session = session_private();

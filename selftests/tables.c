@@ -97,6 +97,19 @@ CASE(a_sample_is_finished_by_a_table_that_comes_after_it)
 	close(offers);
 }
 
+CASE(a_prepared_run_keeps_its_tables)
+{
+	session = session_of(MARKS, 0, SAMPLER(USTACK), U32(PID, getpid()),
+			     U32(ACTION_FLAGS, PMUSAMPLE_ACTION_TABLES));
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_PREPARE));
+	offers = sys(ioctl(session->fd, PMUSAMPLE_IOC_OFFERS));
+	load_everywhere((struct pmusample_rule){ .kind = PMUSAMPLE_RULE_ROOT });
+	close(offers);
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
+	mark(session, 0);
+	EXPECT_EQ(PMUSAMPLE_STACK_END, only_stack()->info);
+}
+
 CASE(a_sample_whose_recorder_leaves_is_delivered_and_not_called_whole)
 {
 	begin(PMUSAMPLE_ACTION_TABLES);

@@ -243,7 +243,10 @@ static void meddle(void *unused)
 			attempt(session, TRIGGER_ADD, TRIGGER(event, period, 1));
 			break;
 		case 5 ... 6:
-			progress->starts += !attempt(session, START, U32(START_FLAGS, below(4)));
+			if (one_in(2))
+				attempt(session, START, U32(START_FLAGS, below(4) | PMUSAMPLE_START_PREPARE));
+			progress->starts += !attempt(session, START, U32(START_FLAGS, below(4))) ||
+					    !attempt(session, START, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
 			break;
 		case 7:
 			attempt(session, STOP);

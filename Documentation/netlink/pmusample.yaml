@@ -25,7 +25,7 @@ definitions:
   - name: start-flags
     type: flags
     name-prefix: pmusample-start-
-    entries: [flight, discard, multiplex]
+    entries: [flight, discard, multiplex, prepare, launch]
   - name: action-flags
     type: flags
     name-prefix: pmusample-action-
@@ -338,6 +338,8 @@ operations:
         Begin a run. Each event is a counter that takes no samples. If an action is given,
         counter-get reports as "matched" the part of each count that passed its filter.
         With the flag multiplex the counters may share the PMU, and no action may sample them.
+        With the flag prepare nothing fires or counts yet, so that unwind tables can be loaded
+        first. A second start, with the flag launch alone, then begins that run.
       attribute-set: pmusample
       do:
         request:

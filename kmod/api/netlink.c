@@ -155,8 +155,11 @@ static int do_start(struct genl_info *info, struct pms_session *session)
 	struct pms_run_options options = {};
 	int err;
 
-	err = pms_parse_run_options(info, &options) ?:
-	      pms_session_start(session, &options, info->extack);
+	err = pms_parse_run_options(info, &options);
+	if (!err && options.flags & PMUSAMPLE_START_LAUNCH)
+		err = pms_session_launch(session, info->extack);
+	else if (!err)
+		err = pms_session_start(session, &options, info->extack);
 	kvfree(options.counters);
 	return err;
 }

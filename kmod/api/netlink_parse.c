@@ -15,7 +15,8 @@
 
 #define EVENT_FLAGS (PMUSAMPLE_EVENT_EXCLUDE_USER | PMUSAMPLE_EVENT_EXCLUDE_KERNEL | \
 		     PMUSAMPLE_EVENT_JITTER)
-#define START_FLAGS (PMUSAMPLE_START_FLIGHT | PMUSAMPLE_START_DISCARD | PMUSAMPLE_START_MULTIPLEX)
+#define START_FLAGS (PMUSAMPLE_START_FLIGHT | PMUSAMPLE_START_DISCARD | PMUSAMPLE_START_MULTIPLEX | \
+		     PMUSAMPLE_START_PREPARE | PMUSAMPLE_START_LAUNCH)
 
 static const struct nla_policy encoding_policy[PMUSAMPLE_A_ENCODING_MAX + 1] = {
 	[PMUSAMPLE_A_ENCODING_TYPE] = { .type = NLA_U32 },
@@ -325,6 +326,11 @@ int pms_parse_run_options(struct genl_info *info, struct pms_run_options *option
 				  PMUSAMPLE_MIN_RING_SIZE / SZ_1K, PMUSAMPLE_MAX_RING_SIZE / SZ_1M);
 	options->ring_size = roundup_pow_of_two(size);
 	options->flags = u32_or(info->attrs[PMUSAMPLE_A_START_FLAGS], 0);
+	if (options->flags & PMUSAMPLE_START_LAUNCH &&
+	    (options->flags != PMUSAMPLE_START_LAUNCH || info->attrs[PMUSAMPLE_A_RING_SIZE] ||
+	     info->attrs[PMUSAMPLE_A_ACTION] || info->attrs[PMUSAMPLE_A_EVENT]))
+		return pms_refuse(info->extack, -EINVAL,
+				  "a launch takes no options: give them when the run is prepared");
 	if (info->attrs[PMUSAMPLE_A_ACTION]) {
 		int id = pms_parse_id(info, PMUSAMPLE_A_ACTION);
 

@@ -110,7 +110,7 @@ static const struct file_operations operations = {
 /* Returns a new descriptor for the offers of the session's run, or a negative errno. */
 int pms_offers_file_create(struct pms_session *session)
 {
-	struct pms_run *run = pms_session_get_run(session);
+	struct pms_run *run = pms_session_get_newest_run(session);
 	int result;
 
 	if (!run)

@@ -63,6 +63,35 @@ void pms_session_put(struct pms_session *session)
 	kref_put(&session->ref, session_free);
 }
 
+/* Context: under the session's lock. Returns the one that it replaces. */
+static struct pms_run *set_prepared(struct pms_session *session, struct pms_run *run)
+{
+	spin_lock(&session->run_lock);
+	swap(session->prepared, run);
+	spin_unlock(&session->run_lock);
+	return run;
+}
+
+static void drop_prepared(struct pms_session *session)
+{
+	struct pms_run *run = set_prepared(session, NULL);
+
+	if (run)
+		pms_run_stop(run);
+	pms_run_put(run);
+}
+
+static void expire(struct work_struct *work)
+{
+	struct pms_session *session = container_of(work, struct pms_session, expiry.work);
+
+	mutex_lock(&session->lock);
+	/* If it is pending again, a later run has been prepared meanwhile. */
+	if (!delayed_work_pending(&session->expiry))
+		drop_prepared(session);
+	mutex_unlock(&session->lock);
+}
+
 /* Context: under table_lock. */
 static struct pms_session *session_create(const char *name, struct pid *owner)
 {
@@ -77,6 +106,7 @@ static struct pms_session *session_create(const char *name, struct pid *owner)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&session->ref);
 	mutex_init(&session->lock);
+	INIT_DELAYED_WORK(&session->expiry, expire);
 	spin_lock_init(&session->run_lock);
 	memcpy(session->name, name, strnlen(name, sizeof(session->name) - 1));
 	session->owner = get_pid(owner);
@@ -136,6 +166,17 @@ struct pms_run *pms_session_get_run(struct pms_session *session)
 	return run;
 }
 
+/* Likewise, but a prepared run comes first. */
+struct pms_run *pms_session_get_newest_run(struct pms_session *session)
+{
+	struct pms_run *run;
+
+	spin_lock(&session->run_lock);
+	run = pms_run_get(session->prepared ?: session->run);
+	spin_unlock(&session->run_lock);
+	return run;
+}
+
 static bool running(const struct pms_session *session)
 {
 	return session->run && !pms_rings_stopped(&session->run->rings);
@@ -147,6 +188,8 @@ static int check_idle(const struct pms_session *session, struct netlink_ext_ack 
 		return pms_refuse(extack, -ENOENT, "the session has been deleted");
 	if (running(session))
 		return pms_refuse(extack, -EBUSY, "the session is running (stop it first)");
+	if (session->prepared)
+		return pms_refuse(extack, -EBUSY, "the session is about to start (stop it first)");
 	return 0;
 }
 
@@ -272,6 +315,18 @@ static void replace_run(struct pms_session *session, struct pms_run *run)
 	notify(session);
 }
 
+/* Context: under the session's lock. This takes over the caller's reference. */
+static int launch(struct pms_session *session, struct pms_run *run, struct netlink_ext_ack *extack)
+{
+	int err = pms_run_launch(run, extack);
+
+	if (err)
+		pms_run_put(run);
+	else
+		replace_run(session, run);
+	return err;
+}
+
 int pms_session_start(struct pms_session *session, const struct pms_run_options *options,
 		      struct netlink_ext_ack *extack)
 {
@@ -286,17 +341,39 @@ int pms_session_start(struct pms_session *session, const struct pms_run_options 
 		err = pms_refuse(extack, -EBUSY,
 				 "the last run has unread samples (drain them, or give --discard)");
 	if (!err) {
-		run = pms_run_start(&session->config, options, &owner, extack);
+		run = pms_run_prepare(&session->config, options, &owner, extack);
 		err = PTR_ERR_OR_ZERO(run);
 	}
-	if (!err)
-		replace_run(session, run);
+	if (!err && options->flags & PMUSAMPLE_START_PREPARE) {
+		set_prepared(session, run);
+		/* A private session ends with its descriptor. */
+		if (!session->owner)
+			mod_delayed_work(pms_workqueue, &session->expiry, PMUSAMPLE_PREPARED_SECONDS * HZ);
+	} else if (!err) {
+		err = launch(session, run, extack);
+	}
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+/* If the launch fails, the prepared run is gone. */
+int pms_session_launch(struct pms_session *session, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&session->lock);
+	if (session->prepared)
+		err = launch(session, pms_run_get(session->prepared), extack);
+	else
+		err = pms_refuse(extack, -ESRCH, "no run is prepared: it was stopped, or waited too long");
+	pms_run_put(set_prepared(session, NULL));
 	mutex_unlock(&session->lock);
 	return err;
 }
 
 static void stop_locked(struct pms_session *session)
 {
+	drop_prepared(session);
 	if (!running(session))
 		return;
 	pms_run_stop(session->run);
@@ -329,6 +406,7 @@ void pms_session_delete(struct pms_session *session)
 	unsigned int i;
 
 	clear(session, true);
+	cancel_delayed_work_sync(&session->expiry);
 	mutex_lock(&table_lock);
 	for (i = 0; i < PMUSAMPLE_MAX_SESSIONS; i++) {
 		if (table[i] == session) {

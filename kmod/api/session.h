@@ -22,9 +22,11 @@ struct pms_claim {
  * @owner: the process that made a private one
  * @lock: serialises control, and protects @config
  * @config: for its next run
+ * @expiry: drops a prepared run whose maker has gone
  * @run_lock: protects the rest, so that no reader waits for a start or a stop;
- *	@run and @deleted change under both locks
+ *	@run, @prepared and @deleted change under both locks
  * @run: the current or the last, or NULL
+ * @prepared: the next, if it waits for its launch; or NULL
  * @claim: of the reader that consumes @run or waits for the next, or NULL
  * @deleted: it has left the table
  */
@@ -34,8 +36,10 @@ struct pms_session {
 	struct pid *owner;
 	struct mutex lock; /* see above */
 	struct pms_config config;
+	struct delayed_work expiry;
 	spinlock_t run_lock; /* see above */
 	struct pms_run *run;
+	struct pms_run *prepared;
 	struct pms_claim *claim;
 	bool deleted;
 };
@@ -62,12 +66,14 @@ int pms_session_add_trigger(struct pms_session *session, struct pms_trigger *tri
 int pms_session_del_trigger(struct pms_session *session, u32 id, struct netlink_ext_ack *extack);
 int pms_session_start(struct pms_session *session, const struct pms_run_options *options,
 		      struct netlink_ext_ack *extack);
+int pms_session_launch(struct pms_session *session, struct netlink_ext_ack *extack);
 void pms_session_stop(struct pms_session *session);
 void pms_session_reset(struct pms_session *session);
 int pms_session_thaw(struct pms_session *session, struct netlink_ext_ack *extack);
 int pms_session_mark(struct pms_session *session, u64 value);
 
 struct pms_run *pms_session_get_run(struct pms_session *session);
+struct pms_run *pms_session_get_newest_run(struct pms_session *session);
 struct pms_run *pms_session_claim(struct pms_session *session, struct pms_claim *claim);
 bool pms_session_claimable(struct pms_session *session, const struct pms_claim *claim);
 void pms_session_unclaim(struct pms_session *session, struct pms_claim *claim);

@@ -48,13 +48,19 @@ static bool fold_batch(struct pms_names *names)
 	return true;
 }
 
-static void fold_all(struct pms_names *names)
+/* Before any trigger is armed: move all records into the census. Returns the time that it is of. */
+u64 pms_names_fold(struct pms_names *names)
 {
-	mutex_lock(&names->lifecycle.rings->lock);
+	struct pms_rings *rings = names->lifecycle.rings;
+	u64 horizon;
+
+	mutex_lock(&rings->lock);
 	pms_names_begin_round(names);
 	while (fold_batch(names))
 		;
-	mutex_unlock(&names->lifecycle.rings->lock);
+	horizon = rings->merge.horizon;
+	mutex_unlock(&rings->lock);
+	return horizon;
 }
 
 /* Keep the lifecycle lanes from filling while there is no reader. */
@@ -89,7 +95,7 @@ static int fill_census(struct pms_names *names)
 		err = pms_scan_continue(names);
 		if (err == -EBUSY)
 			fsleep(USEC_PER_MSEC);
-		fold_all(names);
+		pms_names_fold(names);
 	} while (err == -ENOSPC || ((err || pms_scan_remaining(names)) && retries--));
 
 	names->unsent = pms_scan_remaining(names);

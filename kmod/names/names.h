@@ -85,6 +85,7 @@ static inline bool pms_names_wanted(const struct pms_names *names, struct task_s
 /* Context: may sleep. In the order of a run's life: */
 void pms_names_init(struct pms_names *names, struct pms_rings *rings, struct pms_filters *filters);
 int pms_names_start(struct pms_names *names);
+u64 pms_names_fold(struct pms_names *names);
 int pms_names_open_offers(struct pms_names *names);
 bool pms_names_maintain(struct pms_names *names);
 void pms_names_stop(struct pms_names *names);

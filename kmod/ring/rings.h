@@ -37,7 +37,7 @@ struct pms_ring {
  * @size: bytes in a lane for samples
  * @max_record: bytes in the longest record of any lane
  * @flight: whether they overwrite old samples, and are frozen
- * @active: the start is complete, and no stop has begun
+ * @active: the run has been prepared, and no stop has begun
  * @stopped: no writer is left, and @stop_time is set
  * @start_time: of the run
  * @stop_time: likewise

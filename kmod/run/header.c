@@ -30,16 +30,14 @@ void pms_header_fill(struct pmusample_header_record *header, u64 time)
 {
 	u64 since = pms_now() - time;
 
-	*header = (struct pmusample_header_record) {
-		.record = { sizeof(*header), PMUSAMPLE_RECORD_HEADER, 0, time },
-		.byte_order = PMUSAMPLE_BYTE_ORDER,
-		.version = PMUSAMPLE_FORMAT_VERSION,
-		.machine = ELF_ARCH,
-		.cpus = nr_cpu_ids,
-		.page_size = PAGE_SIZE,
-		.realtime = ktime_get_real_ns() - since,
-		.boottime = ktime_get_boottime_ns() - since,
-	};
+	header->record = (struct pmusample_record) { sizeof(*header), PMUSAMPLE_RECORD_HEADER, 0, time };
+	header->byte_order = PMUSAMPLE_BYTE_ORDER;
+	header->version = PMUSAMPLE_FORMAT_VERSION;
+	header->machine = ELF_ARCH;
+	header->cpus = nr_cpu_ids;
+	header->page_size = PAGE_SIZE;
+	header->realtime = ktime_get_real_ns() - since;
+	header->boottime = ktime_get_boottime_ns() - since;
 	if (!IS_ENABLED(CONFIG_KPROBES))
 		header->record.flags |= PMUSAMPLE_HEADER_NO_NEW_MAPS;
 	memcpy(header->magic, PMUSAMPLE_MAGIC, sizeof(header->magic));

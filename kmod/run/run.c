@@ -155,6 +155,7 @@ static struct pms_run *run_alloc(const struct pms_config *config,
 	pms_names_init(&run->names, &run->rings, &run->filters);
 	pms_arming_init(&run->arming, &run->config, &run->sites, &run->names.lifecycle);
 	pms_worker_init(&run->worker, &run->rings, &run->names, &run->arming);
+	memcpy(run->header.session, owner->name, sizeof(run->header.session));
 	run->worker.frozen = owner->frozen;
 	run->worker.frozen_data = owner->data;
 	return run;
@@ -190,15 +191,14 @@ void pms_run_put(struct pms_run *run)
 }
 
 /* The run starts at the time up to which the census has been filled: no record left is older. */
-static void set_start(struct pms_run *run, const char *name)
+static void set_start(struct pms_run *run)
 {
 	struct pms_rings *rings = &run->rings;
 
-	rings->start_time = rings->merge.horizon;
+	rings->start_time = pms_names_fold(&run->names);
 	rings->stream_begin = rings->start_time;
 	pms_header_fill(&run->header, rings->start_time);
 	run->header.ring_size = rings->size;
-	memcpy(run->header.session, name, sizeof(run->header.session));
 	if (rings->flight.enabled)
 		run->header.record.flags |= PMUSAMPLE_HEADER_FLIGHT;
 }
@@ -217,7 +217,7 @@ static int explain_memory(const struct pms_memory *memory, int err, struct netli
 }
 
 /**
- * pms_run_start() - begin a run
+ * pms_run_prepare() - make a run that follows threads and maps, and has nothing armed
  * @config: its triggers, each checked against its action
  * @options: in range
  * @owner: its session
@@ -225,8 +225,8 @@ static int explain_memory(const struct pms_memory *memory, int err, struct netli
  *
  * Return: the run, or an ERR_PTR() with nothing left behind.
  */
-struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_run_options *options,
-			      const struct pms_run_owner *owner, struct netlink_ext_ack *extack)
+struct pms_run *pms_run_prepare(const struct pms_config *config, const struct pms_run_options *options,
+				const struct pms_run_owner *owner, struct netlink_ext_ack *extack)
 {
 	struct pms_run *run;
 	struct needs needs;
@@ -255,11 +255,7 @@ struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_
 	if (err)
 		goto err_stop;
 
-	set_start(run, owner->name);
 	WRITE_ONCE(run->rings.active, true);
-	err = pms_arming_start(&run->arming, extack);
-	if (err)
-		goto err_stop;
 	pms_worker_start(&run->worker);
 	return run;
 
@@ -271,7 +267,22 @@ err_free:
 	return ERR_PTR(err);
 }
 
-/* End a run, also one whose start has failed part of the way. Its records stay. */
+/* Let a prepared run's triggers fire. If that fails, the run is stopped. */
+int pms_run_launch(struct pms_run *run, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	set_start(run);
+	if (run->unwinder)
+		pms_unwinder_await_recorder(run->unwinder);
+	err = pms_arming_start(&run->arming, extack);
+	if (!err)
+		return 0;
+	pms_run_stop(run);
+	return explain_memory(&run->memory, err, extack);
+}
+
+/* End a run, also one that was not launched, or only in part. Its records stay. */
 void pms_run_stop(struct pms_run *run)
 {
 	u64 stop_time;

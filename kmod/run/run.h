@@ -81,8 +81,9 @@ struct pms_run {
 };
 
 /* Context: may sleep. */
-struct pms_run *pms_run_start(const struct pms_config *config, const struct pms_run_options *options,
-			      const struct pms_run_owner *owner, struct netlink_ext_ack *extack);
+struct pms_run *pms_run_prepare(const struct pms_config *config, const struct pms_run_options *options,
+				const struct pms_run_owner *owner, struct netlink_ext_ack *extack);
+int pms_run_launch(struct pms_run *run, struct netlink_ext_ack *extack);
 void pms_run_stop(struct pms_run *run);
 struct pms_run *pms_run_get(struct pms_run *run);
 void pms_run_put(struct pms_run *run);

@@ -1386,7 +1386,8 @@ struct pmusample_table {
 /*
  * Return a descriptor that gives one &struct pmusample_offer for each read(2), or EAGAIN.
  * It offers what the run's processes have mapped already, and then what they map, at once.
- * The same may be offered again. ESRCH: there is no run. EBUSY: it has such a descriptor.
+ * The same may be offered again. If a run is prepared, it is that run's.
+ * ESRCH: there is no run. EBUSY: it has such a descriptor.
  */
 #define PMUSAMPLE_IOC_OFFERS		_IO(PMUSAMPLE_IOC_TYPE, 6)
 /*
@@ -1499,6 +1500,16 @@ enum pmusample_session_state {
  * the flag is refused if an action samples the counters.
  */
 #define PMUSAMPLE_START_MULTIPLEX	(1 << 2)
+/*
+ * Only prepare the run: nothing fires or counts yet, but %PMUSAMPLE_IOC_OFFERS serves it, so that
+ * unwind tables can be loaded before the first sample. The session cannot be changed meanwhile.
+ * STOP drops a prepared run, and a named session drops it after %PMUSAMPLE_PREPARED_SECONDS.
+ */
+#define PMUSAMPLE_START_PREPARE		(1 << 3)
+/* Begin the prepared run. This takes no other flag or option. */
+#define PMUSAMPLE_START_LAUNCH		(1 << 4)
+
+#define PMUSAMPLE_PREPARED_SECONDS	30
 
 #define PMUSAMPLE_SESSION_FLIGHT	(1 << 0)
 #define PMUSAMPLE_SESSION_FROZEN	(1 << 1)

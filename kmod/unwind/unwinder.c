@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "unwind/unwinder.h"
 
-/* A recorder attaches after the run has started. Copies are made for this long meanwhile. */
+/* A recorder may attach after the run has started. Copies are made for this long meanwhile. */
 #define RECORDER_GRACE	NSEC_PER_SEC
 #define SWEEP_EVERY	(30 * HZ)
 
@@ -115,6 +115,12 @@ int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 co
 }
 
 /* A recorder has come or gone. */
+/* At the launch. This changes nothing if a recorder is there already. */
+void pms_unwinder_await_recorder(struct pms_unwinder *unwinder)
+{
+	cmpxchg(&unwinder->awaited_until, 0, pms_now() + RECORDER_GRACE);
+}
+
 void pms_unwinder_serve(struct pms_unwinder *unwinder, bool served)
 {
 	WRITE_ONCE(unwinder->awaited_until, served ? U64_MAX : 0);
@@ -167,7 +173,6 @@ struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies)
 		failed |= !unwinder->caches[i] || !unwinder->sps[i];
 	}
 	failed = failed || (copies && pms_arena_alloc(&unwinder->copies, memory, PMS_COPIES_SIZE));
-	unwinder->awaited_until = pms_now() + RECORDER_GRACE;
 	if (!failed)
 		return unwinder;
 	pms_unwinder_free(unwinder);

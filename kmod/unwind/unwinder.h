@@ -88,6 +88,7 @@ static inline bool pms_unwinder_is_served(const struct pms_unwinder *unwinder)
 
 /* Context: may sleep. */
 struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies);
+void pms_unwinder_await_recorder(struct pms_unwinder *unwinder);
 void pms_unwinder_serve(struct pms_unwinder *unwinder, bool served);
 int pms_unwinder_load(struct pms_unwinder *unwinder, const struct pmusample_table *table,
 		      const struct pms_interpreter *interpreter);

@@ -29,6 +29,14 @@ def helpers(name):
     return run("pgrep", "-x", name, status=None).stdout.split()
 
 
+def await_idle_helpers():
+    """An offer lasts a second, and an emulated machine's first files can take longer than that."""
+    def is_idle():
+        return helpers("pmusample-parse") and not any(
+            run("pgrep", "-r", "R,D", "pmusample-", status=None).stdout for _ in range(5))
+    wait_for(is_idle, "the recorder's helpers")
+
+
 @test
 def a_program_that_is_gone_has_its_own_names():
     ends = {"deleted": "rm deleted", "replaced": f"cp {OMEGA} new; mv new replaced",
@@ -52,14 +60,14 @@ def drain_and_top_take_names_too():
     pmusample("trigger", "timer", "-S", "live", "-c", "1ms", "--action", 1)
     pmusample("start", "-S", "live")
     drain = spawn("pmusample", "drain", "-q", "-S", "live", "-o", "x.pms")
-    wait_for(lambda: os.path.exists("x.pms"))
+    await_idle_helpers()
     run("sh", "-c", script)
     pmusample("stop", "-S", "live")
     equal(drain.wait(), 0)
     require_named(samples("x.pms"), "/app", "alpha")
     top = spawn("pmusample", "top", "--plain", "-I", "60s", *CLOCK,
                 stdout=subprocess.PIPE, text=True)
-    wait_for(lambda: helpers("pmusample-parse"))
+    await_idle_helpers()
     run("sh", "-c", script)
     top.terminate()
     contains(top.communicate()[0], "alpha")

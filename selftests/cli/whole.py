@@ -75,7 +75,7 @@ def stock_programs_agree_with_libdw_from_their_first_sample():
 @test
 def both_unwinders_cross_lazy_binding():
     # LD_DEBUG makes the loader write while it binds a function.
-    stacks, chain = [], ["bind_late", "main", "_start"]
+    stacks, chain = [], ["bind_late", "main", "__libc_start_main"]
     for method in "auto", "dwarf":
         pmusample("record", "-e", "syscalls:sys_enter_writev", "--call-graph", method, "-m", "16M",
                   "--", "env", "LD_DEBUG=bindings", TRICKY, 0)
@@ -103,6 +103,19 @@ def so_have_more_threads_than_the_ring_holds():
     found = samples()
     equal(Counter(sample["ustack_end"] for sample in found), {"end": len(found)})
     equal(len({sample["tid"] for sample in found if "stuck" in names(sample)}), 300)
+
+
+@test
+def attaching_to_a_busy_program_cuts_no_first_stack():
+    # Copies of so deep a stack would run out of room long before the tables came.
+    busy = spawn("dash", "-c", "f() { case $1 in 0) echo; while :; do :; done;; esac; "
+                 "f $(($1 - 1)); }; f 80", stdout=subprocess.PIPE)
+    busy.stdout.read(1)
+    options = ("-e", "cpu-clock:u", "-c", "2ms", "-m", "8M", "-p", busy.pid, "-d", 1)
+    pmusample("record", *options)
+    equal({sample["ustack_end"] for sample in samples()}, {"end"})
+    page = pmusample("top", "-I", "60s", *options).stdout
+    assert " 0.00% were cut" in page, page
 
 
 @test

@@ -4,6 +4,7 @@
 
 #include "cmd/capture.h"
 #include "cmd/plan_options.h"
+#include "record/live.h"
 #include "record/rotate.h"
 
 #define MIN_ROTATION	(100 * NSEC_PER_MSEC)
@@ -93,16 +94,10 @@ static int run(int argc, char **argv)
 	cmd_check(watch_prepare(&capture.watch, argv + optind, &plan, sink_is_stdout(&capture.sink)));
 	cmd_check(control_open(&capture.control, NULL, CONTROL_PRIVATE));
 	cmd_check(series.every ? series_open(&series, &capture.sink) : sink_open(&capture.sink));
-	cmd_check(plan_start(&plan, &capture.control, cmd_warn));
+	cmd_check(plan_prepare(&plan, &capture.control, cmd_warn));
 	capture.program = argv[optind];
-	capture_go_live(&capture);
-	/*
-	 * Its first samples need its tables. And taking a whole machine's files would show in its
-	 * profile.
-	 */
-	if (capture.program)
-		cmd_check(capture_warm_up(&capture, !(plan.action.flags & PMUSAMPLE_ACTION_FROM_EXEC),
-					  NSEC_PER_SEC));
+	/* The first samples need their tables, and the taking of files is no part of a command's profile. */
+	cmd_check(capture_launch(&capture, capture.program || plan_needs_tables(&plan) ? LIVE_WAIT : 0));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

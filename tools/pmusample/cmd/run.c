@@ -54,8 +54,9 @@ static int run_start(int argc, char **argv)
 			plan_option(&plan, key);
 	}
 	cmd_check(control_open(&control, plan.session, CONTROL_NETLINK));
-	cmd_check(control_start(&control, &plan.run));
+	cmd_check(control_prepare(&control, &plan.run));
 	load_tables(&control, plan.session);
+	cmd_check(control_launch(&control));
 	control_close(&control);
 	return EXIT_SUCCESS;
 }

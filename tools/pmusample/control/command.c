@@ -138,17 +138,32 @@ int control_try_event(struct control *control, const struct event *event, uint32
 	return id < 0 ? id : control_remove_trigger(control, id);
 }
 
-int control_start(struct control *control, const struct run *run)
+static int start(struct control *control, const struct run *run, uint32_t step)
 {
 	struct request request;
 	struct nlmsghdr *message = netlink_request(control, &request, PMUSAMPLE_CMD_START);
 
-	put_u32_if_set(message, PMUSAMPLE_A_START_FLAGS, run->flags);
+	put_u32_if_set(message, PMUSAMPLE_A_START_FLAGS, run->flags | step);
 	put_u32_if_set(message, PMUSAMPLE_A_RING_SIZE, run->ring_size);
 	put_u32_if_set(message, PMUSAMPLE_A_ACTION, run->action);
 	for (unsigned int i = 0; i < run->counter_count; i++)
 		put_event(message, &run->counters[i]);
 	return advise(netlink_call(control, message, NULL, NULL), run->counters, run->counter_count);
+}
+
+int control_start(struct control *control, const struct run *run)
+{
+	return start(control, run, 0);
+}
+
+int control_prepare(struct control *control, const struct run *run)
+{
+	return start(control, run, PMUSAMPLE_START_PREPARE);
+}
+
+int control_launch(struct control *control)
+{
+	return call(control, PMUSAMPLE_CMD_START, PMUSAMPLE_A_START_FLAGS, PMUSAMPLE_START_LAUNCH);
 }
 
 int control_stop(struct control *control)

@@ -80,6 +80,9 @@ int control_remove_trigger(struct control *control, uint32_t id);
 /* Test whether an event opens, by adding and removing a trigger for the existing @action. */
 int control_try_event(struct control *control, const struct event *event, uint32_t action);
 int control_start(struct control *control, const struct run *run);
+/* control_start() in two steps, between which unwind tables can be loaded. */
+int control_prepare(struct control *control, const struct run *run);
+int control_launch(struct control *control);
 int control_stop(struct control *control);
 int control_reset(struct control *control);
 int control_thaw(struct control *control);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -14,7 +13,6 @@
 #define PROGRESS_EVERY		(250 * NSEC_PER_MSEC)
 /* A stop that fails does not end the stream, and so wakes nobody. */
 #define STOP_CHECK_EVERY	(100 * NSEC_PER_MSEC)
-#define WARM_UP_STEP_MS		2
 
 static int read_stream(struct capture *capture, void *buffer)
 {
@@ -32,7 +30,7 @@ static int read_stream(struct capture *capture, void *buffer)
 	return error_set(errno, "%s: %m", PMUSAMPLE_DEVICE);
 }
 
-void capture_go_live(struct capture *capture)
+static void go_live(struct capture *capture)
 {
 	struct trace_writer_options *options = &capture->sink.options;
 	enum live_needs needs = options->raw ? LIVE_TABLES : options->lines ? LIVE_LINES : LIVE_NAMES;
@@ -59,22 +57,17 @@ static int copy_once(struct capture *capture)
 		return 0;
 	if (size <= 0)
 		return size ?: 1;
-	capture_go_live(capture);
+	go_live(capture);
 	err = sink_write(&capture->sink, buffer, size);
 	capture->pipe_closed = err == -EPIPE;
 	return capture->pipe_closed ? 1 : err;
 }
 
-int capture_warm_up(struct capture *capture, bool drains, uint64_t limit)
+int capture_launch(struct capture *capture, uint64_t limit)
 {
-	struct pollfd device = { drains ? capture->control.device : -1, POLLIN };
-	int result = 0;
-
-	for (uint64_t waited = 0; waited < limit && !result && live_is_starting();
-	     waited += WARM_UP_STEP_MS * NSEC_PER_MSEC)
-		if (poll(&device, 1, WARM_UP_STEP_MS) > 0)
-			result = copy_once(capture);
-	return MIN(result, 0);
+	go_live(capture);
+	live_settle(limit);
+	return control_launch(&capture->control);
 }
 
 static void *stop_run(void *data)

@@ -57,10 +57,11 @@ struct capture_result {
 	struct session_books run;
 };
 
-/* Start the live recorder. Otherwise that happens when the stream's first bytes come. */
-void capture_go_live(struct capture *capture);
-/* Wait for the live recorder's first files, for @limit at most. With @drains, save the stream meanwhile. */
-int capture_warm_up(struct capture *capture, bool drains, uint64_t limit);
+/*
+ * Start the live recorder, give it up to @limit for its first files, and launch the prepared run.
+ * Without this call, the live recorder starts when the stream's first bytes come.
+ */
+int capture_launch(struct capture *capture, uint64_t limit);
 /*
  * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
  * a negative errno a thread may still use @capture, so the process must exit.

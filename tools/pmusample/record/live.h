@@ -9,6 +9,11 @@
 #define RECORD_LIVE_H
 
 #include "symbols/options.h"
+#include "util/clock.h"
+
+/* How long a start waits for the first files. The long wait is for a run that is useless without them. */
+#define LIVE_WAIT	(3 * NSEC_PER_SEC)
+#define LIVE_LONG_WAIT	(10 * NSEC_PER_SEC)
 
 /* Each includes those before it. Unwind tables are loaded if the run walks by them. */
 enum live_needs { LIVE_TABLES, LIVE_NAMES, LIVE_LINES };
@@ -24,8 +29,8 @@ struct spool *live_start(int device, enum live_needs needs, const char *command,
 void live_stop(void);
 /* For a child: leave it running at exit. */
 void live_disown(void);
-/* Whether it is still taking what was mapped when this was first called. */
-bool live_is_starting(void);
+/* Wait until it has the names and tables of all that is mapped now, but for @limit at most. */
+void live_settle(uint64_t limit);
 /* Load the unwind tables of all that the run's processes have mapped, and stop again. */
 void live_load_tables(int device, warn_fn *warn);
 
@@ -44,13 +49,12 @@ static inline void live_disown(void)
 {
 }
 
-static inline void live_load_tables(int device, warn_fn *warn)
+static inline void live_settle(uint64_t limit)
 {
 }
 
-static inline bool live_is_starting(void)
+static inline void live_load_tables(int device, warn_fn *warn)
 {
-	return false;
 }
 
 #endif /* THIN */

@@ -240,6 +240,11 @@ static bool wants(const struct plan *plan, uint64_t samplers)
 	return plan_samplers(plan) & samplers;
 }
 
+bool plan_needs_tables(const struct plan *plan)
+{
+	return wants(plan, PMUSAMPLE_SAMPLER(USTACK)) && !plan->frame_pointers;
+}
+
 /* The default event, cycles, falls back to cpu-clock. One that the user named never does. */
 static int add_default_trigger(struct plan *plan, struct control *control, warn_fn *warn)
 {
@@ -260,7 +265,7 @@ static int add_default_trigger(struct plan *plan, struct control *control, warn_
 	return plan_add_events(plan, "cpu-clock", warn) ?: plan_add_triggers(plan, control, &id);
 }
 
-int plan_start(struct plan *plan, struct control *control, warn_fn *warn)
+int plan_prepare(struct plan *plan, struct control *control, warn_fn *warn)
 {
 	int err = plan->jitter && !plan->event_count ? plan_add_events(plan, "timer", warn) : 0;
 
@@ -274,5 +279,5 @@ int plan_start(struct plan *plan, struct control *control, warn_fn *warn)
 		err = add_actions_and_triggers(plan, control);
 	else
 		err = add_default_trigger(plan, control, warn);
-	return err ?: control_start(control, &plan->run);
+	return err ?: control_prepare(control, &plan->run);
 }

@@ -42,12 +42,13 @@ void plan_follow(struct plan *plan, int pid);
 int plan_check(const struct plan *plan);
 int plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
 		    uint64_t samplers);
+bool plan_needs_tables(const struct plan *plan);
 /* Add all of the triggers or none, and fill in their @ids. */
 int plan_add_triggers(const struct plan *plan, struct control *control, int *ids);
 /*
- * Configure a private session, with the default event if none was named, and start it.
+ * Configure a private session, with the default event if none was named, and prepare its run.
  * Each trigger gets an action with those of the samplers that work with it.
  */
-int plan_start(struct plan *plan, struct control *control, warn_fn *warn);
+int plan_prepare(struct plan *plan, struct control *control, warn_fn *warn);
 
 #endif

@@ -65,13 +65,10 @@ static int look_ahead(struct file *file)
 	const struct trace_books *books = &decoder.books.sum;
 	struct trailer_loader loader = { symbols };
 	const struct pmusample_record *record;
-	uint64_t opened = monotonic_now(), warm = 0;
+	uint64_t opened = monotonic_now();
 	int result;
 
 	while ((result = decoder_next(&decoder, &record)) > 0) {
-		if (record && record->type == PMUSAMPLE_RECORD_MARK && !warm &&
-		    ((const struct pmusample_mark_record *)record)->value == TRACE_WARM_MARK)
-			warm = record->time;
 		if (record && record->type == PMUSAMPLE_RECORD_HEADER)
 			begin(file, (const void *)record);
 		else if (record && record->type < PMUSAMPLE_RECORD_USER)
@@ -85,8 +82,8 @@ static int look_ahead(struct file *file)
 	}
 	symbols->end_time = books->end;
 	file->span = (struct trace_span){ (int64_t)file->header.realtime,
-					  trace_time(&decoder.config, warm ?: books->begin),
-					  trace_time(&decoder.config, books->end), !symbols->live, warm };
+					  trace_time(&decoder.config, books->begin),
+					  trace_time(&decoder.config, books->end), !symbols->live };
 	trailer_loader_free(&loader);
 	decoder_free(&decoder);
 	source_rewind(&file->source);

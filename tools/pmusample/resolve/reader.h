@@ -125,21 +125,16 @@ struct trace_stack {
 	const struct trace_frame *frames[];
 };
 
-/* A mark with this value says that what came before it was only the recorder's own start. */
-#define TRACE_WARM_MARK 0x776879
-
 /**
  * struct trace_span - the time that a reader's events are from
  * @origin: CLOCK_REALTIME when their time is 0
  * @begin: the time of the first, roughly
  * @end: that of the last
- * @is_warm: @begin is that of a TRACE_WARM_MARK
  * @files: how many they are in; 0 if the input is live, and nothing else is known
  */
 struct trace_span {
 	int64_t origin, begin, end;
 	size_t files;
-	bool is_warm;
 };
 
 struct trace_reader;

@@ -124,7 +124,7 @@ static void handle_key(struct top *top, int key)
 		feed_stop(&top->feed);
 		top->switched = !top->switched;
 		top->paused = false;
-		cmd_check(feed_start(&top->feed, &top->plans[top->switched], cmd_warn));
+		cmd_check(feed_start(&top->feed, &top->plans[top->switched], NULL, cmd_warn));
 		break;
 	}
 }
@@ -197,7 +197,7 @@ static int top_run(int argc, char **argv)
 	parse_options(&top, argc, argv);
 	plan_the_switch(&top);
 	cmd_check(watch_prepare(&top.watch, argv + optind, &top.plans[0], false));
-	cmd_check(feed_start(&top.feed, &top.plans[0], cmd_warn));
+	cmd_check(feed_start(&top.feed, &top.plans[0], argv[optind], cmd_warn));
 	cmd_watch_begin(&top.watch);
 	top.plain = top.plain || !screen_open();
 	if (!top.limit_given)

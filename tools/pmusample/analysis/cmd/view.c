@@ -163,8 +163,6 @@ void view_open(struct view *view, int argc, char **argv)
 	input_open(&view->input);
 	span = trace_reader_span(view->input.reader);
 	moments_settle(view->moments, &view->selection, &span);
-	if (span.is_warm && view->selection.start == INT64_MIN && view->selection.end > span.begin)
-		view->selection.start = span.begin;
 	/* A mark may be in any file. */
 	if (!view->selection.from.wanted && !view->selection.to.wanted)
 		trace_reader_narrow(view->input.reader, view->selection.start, view->selection.end);

@@ -10,6 +10,7 @@
 #include "analysis/output/why.h"
 #include "cmd/capture.h"
 #include "cmd/plan_options.h"
+#include "record/live.h"
 #include "symbols/peers.h"
 #include "util/io.h"
 #include "util/units.h"
@@ -18,7 +19,6 @@
 #define RING_SIZE	(4 << 20)
 #define DURATION	(3 * NSEC_PER_SEC)
 #define SHOWN		4
-#define WARM_UP		(10 * NSEC_PER_SEC)
 
 enum { OPTION_JSON = OPTION_LONG };
 
@@ -104,11 +104,8 @@ static char *record(struct why *why, char **command)
 	cmd_check(watch_prepare(&capture->watch, command, &why->choice, why->json));
 	cmd_check(control_open(&capture->control, NULL, CONTROL_PRIVATE));
 	path = open_output(&capture->sink);
-	cmd_check(plan_start(&plan, &capture->control, cmd_warn));
-	capture_go_live(capture);
-	cmd_check(capture_warm_up(capture, true, WARM_UP));
-	/* If its ring is full, the recorder's own start is explained too. */
-	control_mark(&capture->control, TRACE_WARM_MARK);
+	cmd_check(plan_prepare(&plan, &capture->control, cmd_warn));
+	cmd_check(capture_launch(capture, LIVE_LONG_WAIT));
 	cmd_watch_begin(&capture->watch);
 	cmd_check(capture_copy(capture, WATCH_NEVER));
 	cmd_check(capture_finish(capture, &result));
@@ -116,7 +113,7 @@ static char *record(struct why *why, char **command)
 	return path ?: g_strdup(capture->sink.file.path);
 }
 
-/* Only what was lost in the chosen time matters, and not what the recorder's own start has cost. */
+/* Only what was lost in the chosen time matters. */
 static void read_history(struct view *view, struct history *history)
 {
 	uint64_t samples = 0, lost = 0;

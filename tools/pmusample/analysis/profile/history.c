@@ -276,21 +276,6 @@ static void add_look(struct history *history, struct life *life, const struct tr
 	g_array_append_val(life->looks, look);
 }
 
-static void forget_stays(struct history *history, int64_t time)
-{
-	GHashTableIter iterator;
-	gpointer life;
-
-	g_hash_table_iter_init(&iterator, history->lives);
-	while (g_hash_table_iter_next(&iterator, NULL, &life)) {
-		g_array_set_size(((struct life *)life)->waits, 0);
-		g_array_set_size(((struct life *)life)->looks, 0);
-	}
-	g_ptr_array_set_size(history->running, 0);
-	history->begin = time;
-	history->not_before = MAX(history->not_before, time);
-}
-
 static void add_trigger(struct history *history, const struct pmusample_trigger_record *trigger)
 {
 	if (trigger->kind == PMUSAMPLE_KIND_WAIT && !history->wait) {
@@ -313,9 +298,6 @@ void history_add(struct history *history, const struct trace_event *event, bool 
 	} else if (event->type >= PMUSAMPLE_RECORD_THREAD && event->type <= PMUSAMPLE_RECORD_EXIT) {
 		history->begin = MIN(history->begin, event->time);
 		add_thread(history, event);
-	} else if (event->type == PMUSAMPLE_RECORD_MARK &&
-		   ((const struct pmusample_mark_record *)event->record)->value == TRACE_WARM_MARK) {
-		forget_stays(history, event->time);
 	} else if (chosen && sample->record.tid &&
 		   (sample->record.trigger == history->wait || sample->record.trigger == history->wall)) {
 		history->begin = MIN(history->begin, event->time);

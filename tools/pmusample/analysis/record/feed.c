@@ -47,18 +47,23 @@ static void end_interval(struct feed *feed, bool end_stream)
 	g_clear_pointer(&feed->reader, trace_reader_close);
 }
 
-int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn)
+int feed_start(struct feed *feed, const struct plan *plan, const char *command, warn_fn *warn)
 {
 	g_autofree struct plan *copy = g_memdup2(plan, sizeof(*plan));
 	int err;
 
 	copy->run.ring_size = plan->run.ring_size ?: RING_SIZE;
-	err = control_open(&feed->control, NULL, CONTROL_PRIVATE) ?: plan_start(copy, &feed->control, warn);
+	err = control_open(&feed->control, NULL, CONTROL_PRIVATE) ?:
+	      plan_prepare(copy, &feed->control, warn);
 	if (err)
 		return err;
 	feed->options.recording = true;
 	feed->options.spool = live_start(feed->control.device, feed->options.lines ? LIVE_LINES : LIVE_NAMES,
-					 NULL, warn);
+					 command, warn);
+	live_settle(LIVE_WAIT);
+	err = control_launch(&feed->control);
+	if (err)
+		return err;
 	feed->began = monotonic_now();
 	feed->heading = g_string_new("pmusample top: collecting samples");
 	for (unsigned int page = 0; page < PAGES; page++)

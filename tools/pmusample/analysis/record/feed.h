@@ -43,8 +43,11 @@ struct feed {
 
 /* An int is 0, or a negative errno with error_text(). */
 
-/* @warn is for the plan's warnings. Those about names go to @options.warn. */
-int feed_start(struct feed *feed, const struct plan *plan, warn_fn *warn);
+/*
+ * @command, if not NULL, is about to be run. @warn is for the plan's warnings; those about names go
+ * to @options.warn.
+ */
+int feed_start(struct feed *feed, const struct plan *plan, const char *command, warn_fn *warn);
 void feed_stop(struct feed *feed);
 /* Read the pending records, but return by about @deadline. */
 int feed_read(struct feed *feed, uint64_t deadline);

@@ -40,11 +40,12 @@ void live_disown(void)
 	spool = NULL;
 }
 
-bool live_is_starting(void)
+void live_settle(uint64_t limit)
 {
-	if (spool && !spool->asked)
-		spool_ring(spool);
-	return spool && (!spool->answered || spool->tables_left);
+	uint64_t deadline = monotonic_now() + limit, ticket = spool ? spool_ring(spool) : 0;
+
+	while (ticket && (spool->answered < ticket || spool->tables_left) && monotonic_now() < deadline)
+		child_sleep_a_step();
 }
 
 static int start(int offers, enum live_needs needs, const char *command)
@@ -93,7 +94,6 @@ struct spool *live_start(int device, enum live_needs needs, const char *command,
 void live_load_tables(int device, warn_fn *warn)
 {
 	live_start(device, LIVE_TABLES, NULL, warn);
-	for (int step = 0; step < LONG_PATIENCE && live_is_starting(); step++)
-		child_sleep_a_step();
+	live_settle(LIVE_LONG_WAIT);
 	live_stop();
 }
