@@ -15,8 +15,8 @@ pmusample-y += $(addprefix kmod/sample/, books.o budget.o descriptor.o futex.o s
 pmusample-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/sample/samplers/*.c)))
 pmusample-y += $(addprefix kmod/count/, counting.o)
 pmusample-y += $(addprefix kmod/names/, \
-	census.o code.o elf.o ksyms.o lifecycle.o map_record.o maps.o modules.o names.o offers.o \
-	scan.o space.o threads.o)
+	census.o code.o elf.o ksyms.o lifecycle.o map_record.o map_walk.o maps.o modules.o names.o \
+	offers.o scan.o space.o threads.o)
 pmusample-y += $(addprefix kmod/unwind/, \
 	codes.o copies.o index.o interpreters.o language.o live.o pages.o step.o tables.o unwinder.o \
 	python/code.o python/frames.o)

@@ -6,7 +6,6 @@
  */
 
 #include <linux/cred.h>
-#include <linux/delay.h>
 #include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
@@ -18,6 +17,7 @@
 #include "base/queues.h"
 #include "base/task.h"
 #include "names/map_record.h"
+#include "names/map_walk.h"
 #include "names/offers.h"
 
 #define SLOTS		128
@@ -25,9 +25,6 @@
 #define JIT_BITS	(1 << 17)
 #define MAX_ANCESTORS	4
 #define EXPIRY_TICK	(HZ / 4)
-/* How many milliseconds a walk waits for one process's mmap lock, and for all of them. */
-#define LOCK_WAIT	20
-#define WALK_WAIT	200
 
 enum slot_state { SLOT_FREE, SLOT_FILLING, SLOT_READY };
 
@@ -59,9 +56,7 @@ struct slot {
  * @serial: of the last offer that was read
  * @last: that offer's file
  * @last_since: when it was offered
- * @walk_pid: where the walk goes on, or 0 if none is under way
- * @walk_address: likewise, in that process
- * @walk_wait: what the walk has left of WALK_WAIT
+ * @walk: over all processes
  * @scratch: the map that the walk is looking at
  */
 struct pms_offers {
@@ -87,9 +82,7 @@ struct pms_offers {
 	u64 serial;
 	struct path last;
 	u64 last_since;
-	pid_t walk_pid;
-	unsigned long walk_address;
-	unsigned int walk_wait;
+	struct pms_map_walk walk;
 	struct pmusample_offer scratch;
 };
 
@@ -306,9 +299,15 @@ static struct slot *find_ready(struct pms_offers *offers, u32 flags)
 	return NULL;
 }
 
-/* Look at one map. True if that made an offer. */
-static bool walk_map(struct pms_offers *offers, struct vm_area_struct *vma, pid_t pid)
+static bool walk_wants(struct pms_map_walk *walk, struct task_struct *leader)
 {
+	return is_wanted(container_of(walk, struct pms_offers, walk), leader);
+}
+
+/* Look at one map. True if that made an offer. */
+static bool walk_map(struct pms_map_walk *walk, struct vm_area_struct *vma, pid_t pid)
+{
+	struct pms_offers *offers = container_of(walk, struct pms_offers, walk);
 	struct pms_map map = pms_map_get(vma, vma->vm_start, vma->vm_end, vma->vm_pgoff);
 	struct pmusample_map_record *record = &offers->scratch.map;
 	int before = atomic_read(&offers->next_slot);
@@ -324,73 +323,16 @@ static bool walk_map(struct pms_offers *offers, struct vm_area_struct *vma, pid_
 	return atomic_read(&offers->next_slot) != before;
 }
 
-/* A process can hold the lock for as long as a file system hangs, so the wait has a limit. */
-static bool lock_maps(struct pms_offers *offers, struct mm_struct *mm)
-{
-	unsigned int waited = 0;
-
-	while (!mmap_read_trylock(mm)) {
-		if (waited++ == LOCK_WAIT || !offers->walk_wait)
-			return false;
-		offers->walk_wait--;
-		fsleep(USEC_PER_MSEC);
-	}
-	return true;
-}
-
-/* Go on with one process, up to its next offer. True if it has no more, or stays locked. */
-static bool walk_process(struct pms_offers *offers, struct task_struct *leader)
-{
-	struct vm_area_struct *vma = NULL;
-	struct task_struct *thread;
-	struct vma_iterator maps;
-	struct mm_struct *mm;
-
-	thread = is_wanted(offers, leader) ? pms_get_live_thread(leader, &mm) : NULL;
-	if (!thread)
-		return true;
-	if (lock_maps(offers, mm)) {
-		vma_iter_init(&maps, mm, offers->walk_address);
-		for_each_vma(maps, vma) {
-			offers->walk_address = vma->vm_end;
-			if (vma->vm_flags & VM_EXEC && walk_map(offers, vma, leader->tgid))
-				break;
-		}
-		mmap_read_unlock(mm);
-	}
-	mmput_async(mm);
-	put_task_struct(thread);
-	return !vma;
-}
-
 /* Take one step of the walk. False if there is no walk to make. */
 static bool walk(struct pms_offers *offers)
 {
-	struct task_struct *leader;
-	struct pid *pid;
-
-	if (!offers->walk_pid && !READ_ONCE(offers->must_walk))
+	if (!offers->walk.pid && !READ_ONCE(offers->must_walk))
 		return false;
-	if (!offers->walk_pid) {
+	if (!offers->walk.pid) {
 		WRITE_ONCE(offers->must_walk, false);
-		offers->walk_pid = 1;
-		offers->walk_wait = WALK_WAIT;
+		pms_map_walk_begin(&offers->walk);
 	}
-
-	rcu_read_lock();
-	pid = find_ge_pid(offers->walk_pid, &init_pid_ns);
-	if (pid_nr(pid) != offers->walk_pid)
-		offers->walk_address = 0;
-	offers->walk_pid = pid_nr(pid);
-	leader = get_pid_task(pid, PIDTYPE_TGID);
-	rcu_read_unlock();
-
-	if (offers->walk_pid && (!leader || walk_process(offers, leader))) {
-		offers->walk_pid++;
-		offers->walk_address = 0;
-	}
-	if (leader)
-		put_task_struct(leader);
+	pms_map_walk_step(&offers->walk);
 	return true;
 }
 
@@ -534,7 +476,7 @@ __poll_t pms_offers_poll(struct pms_offers *offers, struct file *file, poll_tabl
 
 	poll_wait(file, &offers->wait, table);
 	mutex_lock(&offers->lock);
-	ready = find_ready(offers, 0) || offers->walk_pid || READ_ONCE(offers->must_walk);
+	ready = find_ready(offers, 0) || offers->walk.pid || READ_ONCE(offers->must_walk);
 	mutex_unlock(&offers->lock);
 	return ready ? EPOLLIN | EPOLLRDNORM : 0;
 }
@@ -571,8 +513,7 @@ int pms_offers_open(struct pms_offers *offers)
 	if (!offers->open) {
 		/* A new key, so that nothing counts as offered. */
 		get_random_bytes(&offers->key, sizeof(offers->key));
-		offers->walk_pid = 0;
-		offers->walk_address = 0;
+		offers->walk.pid = 0;
 		WRITE_ONCE(offers->must_walk, true);
 		WRITE_ONCE(offers->holds, may_open_files());
 		WRITE_ONCE(offers->open, true);
@@ -602,6 +543,7 @@ struct pms_offers *pms_offers_alloc(const struct pms_filters *filters, struct pm
 		return NULL;
 	offers->filters = filters;
 	offers->unwinder = unwinder;
+	offers->walk = (struct pms_map_walk) { .wants = walk_wants, .visit = walk_map };
 	init_irq_work(&offers->kick, kick);
 	init_waitqueue_head(&offers->wait);
 	INIT_DELAYED_WORK(&offers->expiry, expire);
