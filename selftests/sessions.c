@@ -84,6 +84,19 @@ CASE(a_prepared_run_begins_at_its_launch)
 	EXPECT_GE(finish(session)->samples[0].time, before);
 }
 
+/* Tables that are loaded in between may take all that is left. */
+CASE(a_launch_needs_no_more_memory)
+{
+	struct session *session = session_of(WAIT, MS, STACKS | SAMPLER(WAKER), U32(PID, getpid()),
+					     U32(ACTION_FLAGS, PMUSAMPLE_ACTION_TABLES));
+	__u64 memory;
+
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_PREPARE));
+	memory = memory_used();
+	start(session, U32(START_FLAGS, PMUSAMPLE_START_LAUNCH));
+	EXPECT_LE(memory_used(), memory + 64 * KIB);
+}
+
 CASE(a_stop_drops_a_prepared_run)
 {
 	struct session *session = session_named(OWN);

@@ -117,6 +117,21 @@ static int build_unwinder(struct pms_run *run, bool wanted)
 	return run->unwinder ? 0 : -ENOMEM;
 }
 
+/* Tables that are loaded before the launch must leave the triggers their memory. */
+static int build_reserve(struct pms_run *run, const struct pms_run_options *options)
+{
+	const struct pms_trigger *trigger;
+	size_t size = 0;
+	unsigned int i;
+
+	pms_for_each_trigger(trigger, i, &run->config)
+		size += trigger->kind->start_size;
+	if (!size || !run->unwinder || !(options->flags & PMUSAMPLE_START_PREPARE))
+		return 0;
+	run->reserve = pms_alloc(&run->memory, size);
+	return run->reserve ? 0 : -ENOMEM;
+}
+
 static int build_sites(struct pms_run *run)
 {
 	const struct pms_trigger *trigger;
@@ -165,6 +180,7 @@ static void run_free(struct kref *ref)
 {
 	struct pms_run *run = container_of(ref, struct pms_run, ref);
 
+	pms_free(run->reserve);
 	pms_books_destroy(&run->books);
 	pms_sites_destroy(&run->sites);
 	pms_counting_free(run->counting);
@@ -194,8 +210,11 @@ void pms_run_put(struct pms_run *run)
 static void set_start(struct pms_run *run)
 {
 	struct pms_rings *rings = &run->rings;
+	u64 now = pms_now();
 
-	rings->start_time = pms_names_fold(&run->names);
+	/* A writer in the middle of a record holds that time back to its last record's. */
+	while ((rings->start_time = pms_names_fold(&run->names)) < now)
+		cond_resched();
 	rings->stream_begin = rings->start_time;
 	pms_header_fill(&run->header, rings->start_time);
 	run->header.ring_size = rings->size;
@@ -246,7 +265,7 @@ struct pms_run *pms_run_prepare(const struct pms_config *config, const struct pm
 	if (err)
 		goto err_free;
 	err = build_counting(run, options, needs.samplers) ?: build_unwinder(run, needs.tables) ?:
-	      build_sites(run);
+	      build_sites(run) ?: build_reserve(run, options);
 	if (err) {
 		pms_rings_finish(&run->rings, 0);
 		goto err_free;
@@ -272,6 +291,8 @@ int pms_run_launch(struct pms_run *run, struct netlink_ext_ack *extack)
 {
 	int err;
 
+	pms_free(run->reserve);
+	run->reserve = NULL;
 	set_start(run);
 	if (run->unwinder)
 		pms_unwinder_await_recorder(run->unwinder);
@@ -279,7 +300,7 @@ int pms_run_launch(struct pms_run *run, struct netlink_ext_ack *extack)
 	if (!err)
 		return 0;
 	pms_run_stop(run);
-	return explain_memory(&run->memory, err, extack);
+	return err == -ENOMEM ? explain_memory(&run->memory, err, extack) : err;
 }
 
 /* End a run, also one that was not launched, or only in part. Its records stay. */

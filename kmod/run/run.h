@@ -58,6 +58,7 @@ struct pms_run_owner {
  * @books: what became of their firings
  * @arming: the state of the triggers
  * @worker: the housekeeping
+ * @reserve: memory that is held for the triggers until the launch, or NULL
  * @header: for its streams
  * @streams: how many consuming streams have begun; under the rings' lock
  * @drained: one has reached the summary, or the stopped flight recorder was dumped
@@ -75,6 +76,7 @@ struct pms_run {
 	struct pms_books books;
 	struct pms_arming arming;
 	struct pms_worker worker;
+	void *reserve;
 	struct pmusample_header_record header;
 	unsigned int streams;
 	bool drained;

@@ -11,6 +11,7 @@
  * @offers: the PMS_SAMPLER_NEEDS_* that it can meet; samplers that need more are refused
  * @site_size: of its own struct for each CPU, which begins with a &struct pms_site;
  *	or 0 if it needs no more than that
+ * @start_size: the most memory that @start takes, if that is more than a few pages
  * @min_period: in nanoseconds, for a kind whose period is a time
  * @ticks: it fires at a rate, and so takes a frequency and jitter
  * @signals: its action may send a signal
@@ -29,6 +30,7 @@
 struct pms_trigger_kind {
 	u32 offers;
 	size_t site_size;
+	size_t start_size;
 	u64 min_period;
 	bool ticks;
 	bool signals;

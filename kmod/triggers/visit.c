@@ -151,7 +151,10 @@ static noinline void wait_for_tables(struct pms_wall *wall)
 {
 	const struct pms_site *site = raw_cpu_ptr(wall->sites);
 
-	wall->left_unfinished = pms_lane_used(&site->ring->lanes[PMS_LANE_IRQ]);
+	if ((long)(READ_ONCE(wall->unfinished_lane->tail) - wall->unfinished_at) > 0) {
+		wall->unfinished_lane = NULL;
+		return;
+	}
 	while (!may_add_unfinished(site)) {
 		pms_wall_put_mm(wall);
 		pms_wall_keep_budget(wall);
@@ -380,7 +383,10 @@ static u64 sample_sleeper(struct pms_wall *wall, struct pms_roster_entry *thread
 		saved = saved && has_not_run(task, switches);
 		whole = saved && stays_true(site, slot.record);
 		if (saved) {
-			wall->left_unfinished |= pms_is_unfinished(&slot.record->record);
+			if (unlikely(pms_is_unfinished(&slot.record->record))) {
+				wall->unfinished_lane = &site->ring->lanes[PMS_LANE_IRQ];
+				wall->unfinished_at = wall->unfinished_lane->head;
+			}
 			pms_slot_commit(&slot, site);
 			ticks = weight;
 		} else {
@@ -477,7 +483,7 @@ void pms_wall_visit(struct pms_wall *wall, struct pms_roster_entry *threads, uns
 	unsigned int i, done;
 
 	for (i = 0; i < count; i += done ?: 1) {
-		if (unlikely(wall->left_unfinished))
+		if (unlikely(wall->unfinished_lane))
 			wait_for_tables(wall);
 		done = repeat_sleepers(wall, &threads[i], count - i);
 		if (!done)

@@ -25,7 +25,8 @@
  * @deadline: set by a stop; threads that have not been visited by then are lost
  * @gave_up: that time has come, or no reader makes room
  * @give_up_reason: for the books
- * @left_unfinished: a sample that waits for an unwind table may still be in a ring
+ * @unfinished_lane: holds the last sample that has to wait for an unwind table; or NULL
+ * @unfinished_at: where that sample is in it
  * @roster: the threads of this pass
  */
 struct pms_wall {
@@ -44,7 +45,8 @@ struct pms_wall {
 	u64 deadline;
 	bool gave_up;
 	enum pmusample_lost_reason give_up_reason;
-	bool left_unfinished;
+	const struct pms_lane *unfinished_lane;
+	unsigned long unfinished_at;
 	struct pms_roster roster;
 };
 

@@ -329,6 +329,8 @@ static void *wait_start(struct pms_sites *sites, const struct pms_trigger *trigg
 const struct pms_trigger_kind pms_wait_kind = {
 	.offers = PMS_SAMPLER_NEEDS_CURRENT | PMS_SAMPLER_NEEDS_WAKER,
 	.site_size = sizeof(struct wait_site),
+	.start_size = sizeof(struct waits) + sizeof(struct pms_thread_table) +
+		      PMS_THREAD_SLOTS * sizeof(struct blocked),
 	.min_period = PMUSAMPLE_MIN_WAIT_PERIOD,
 	.start = wait_start,
 	.stop = wait_stop,

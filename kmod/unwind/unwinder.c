@@ -114,13 +114,13 @@ int pms_unwind_copy(struct pms_unwinder *unwinder, struct pms_walk *walk, u64 co
 	return missing ? -ENOENT : 0;
 }
 
-/* A recorder has come or gone. */
 /* At the launch. This changes nothing if a recorder is there already. */
 void pms_unwinder_await_recorder(struct pms_unwinder *unwinder)
 {
 	cmpxchg(&unwinder->awaited_until, 0, pms_now() + RECORDER_GRACE);
 }
 
+/* A recorder has come or gone. */
 void pms_unwinder_serve(struct pms_unwinder *unwinder, bool served)
 {
 	WRITE_ONCE(unwinder->awaited_until, served ? U64_MAX : 0);

@@ -62,6 +62,7 @@ def what_the_machine_lacks_is_refused_by_name():
     if not has("pmu"):
         for verb in "record", "stat":
             refused(125, f"{verb} -e cycles touch ran", "cycles", "no PMU", "cpu-clock")
+        refused(125, "record -e timer --counters cycles touch ran", "no PMU", "try cpu-clock")
     refused(125, "record -e cpu-clock -b touch ran", "cpu-clock", "branch")
     if not has("branches") and "PMUSAMPLE_GUEST" in os.environ:
         refused(125, "record -b touch ran", "cycles")

@@ -97,7 +97,8 @@ static int run(int argc, char **argv)
 	cmd_check(plan_prepare(&plan, &capture.control, cmd_warn));
 	capture.program = argv[optind];
 	/* The first samples need their tables, and the taking of files is no part of a command's profile. */
-	cmd_check(capture_launch(&capture, capture.program || plan_needs_tables(&plan) ? LIVE_WAIT : 0));
+	cmd_check(capture_launch(&capture, &plan.run,
+				 capture.program || plan_needs_tables(&plan) ? LIVE_WAIT : 0));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

@@ -56,7 +56,7 @@ static int run_start(int argc, char **argv)
 	cmd_check(control_open(&control, plan.session, CONTROL_NETLINK));
 	cmd_check(control_prepare(&control, &plan.run));
 	load_tables(&control, plan.session);
-	cmd_check(control_launch(&control));
+	cmd_check(control_launch(&control, &plan.run));
 	control_close(&control);
 	return EXIT_SUCCESS;
 }

@@ -161,9 +161,10 @@ int control_prepare(struct control *control, const struct run *run)
 	return start(control, run, PMUSAMPLE_START_PREPARE);
 }
 
-int control_launch(struct control *control)
+int control_launch(struct control *control, const struct run *run)
 {
-	return call(control, PMUSAMPLE_CMD_START, PMUSAMPLE_A_START_FLAGS, PMUSAMPLE_START_LAUNCH);
+	return advise(call(control, PMUSAMPLE_CMD_START, PMUSAMPLE_A_START_FLAGS, PMUSAMPLE_START_LAUNCH),
+		      run->counters, run->counter_count);
 }
 
 int control_stop(struct control *control)

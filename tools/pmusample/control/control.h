@@ -82,7 +82,7 @@ int control_try_event(struct control *control, const struct event *event, uint32
 int control_start(struct control *control, const struct run *run);
 /* control_start() in two steps, between which unwind tables can be loaded. */
 int control_prepare(struct control *control, const struct run *run);
-int control_launch(struct control *control);
+int control_launch(struct control *control, const struct run *run);
 int control_stop(struct control *control);
 int control_reset(struct control *control);
 int control_thaw(struct control *control);

@@ -63,11 +63,11 @@ static int copy_once(struct capture *capture)
 	return capture->pipe_closed ? 1 : err;
 }
 
-int capture_launch(struct capture *capture, uint64_t limit)
+int capture_launch(struct capture *capture, const struct run *run, uint64_t limit)
 {
 	go_live(capture);
 	live_settle(limit);
-	return control_launch(&capture->control);
+	return control_launch(&capture->control, run);
 }
 
 static void *stop_run(void *data)

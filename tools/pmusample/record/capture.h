@@ -61,7 +61,7 @@ struct capture_result {
  * Start the live recorder, give it up to @limit for its first files, and launch the prepared run.
  * Without this call, the live recorder starts when the stream's first bytes come.
  */
-int capture_launch(struct capture *capture, uint64_t limit);
+int capture_launch(struct capture *capture, const struct run *run, uint64_t limit);
 /*
  * Save the stream up to its end, and return 1; or until @deadline, and return 0. After
  * a negative errno a thread may still use @capture, so the process must exit.

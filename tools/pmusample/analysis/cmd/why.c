@@ -105,7 +105,7 @@ static char *record(struct why *why, char **command)
 	cmd_check(control_open(&capture->control, NULL, CONTROL_PRIVATE));
 	path = open_output(&capture->sink);
 	cmd_check(plan_prepare(&plan, &capture->control, cmd_warn));
-	cmd_check(capture_launch(capture, LIVE_LONG_WAIT));
+	cmd_check(capture_launch(capture, &plan.run, LIVE_LONG_WAIT));
 	cmd_watch_begin(&capture->watch);
 	cmd_check(capture_copy(capture, WATCH_NEVER));
 	cmd_check(capture_finish(capture, &result));

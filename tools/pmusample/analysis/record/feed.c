@@ -61,7 +61,7 @@ int feed_start(struct feed *feed, const struct plan *plan, const char *command, 
 	feed->options.spool = live_start(feed->control.device, feed->options.lines ? LIVE_LINES : LIVE_NAMES,
 					 command, warn);
 	live_settle(LIVE_WAIT);
-	err = control_launch(&feed->control);
+	err = control_launch(&feed->control, &copy->run);
 	if (err)
 		return err;
 	feed->began = monotonic_now();
