@@ -12,10 +12,12 @@ import shutil
 
 from clitest import main, needs, pmusample, read, run, test, write
 
+# Python's work depends on which hashes and addresses collide, so both are fixed. Its turns differ
+# in length, or they could keep step with the period.
 JOBS = """
 head -c $(($1 * 10000)) words | xz -1 >/dev/null
-python3 -S -c "d = {}
-for i in range($1 * 1200): d[str(i % 999)] = sorted([i, 3, 1])"
+PYTHONHASHSEED=1 setarch -R python3 -S -c "d = {}
+for i in range($1 * 800): d[str(i % 999)] = sorted(range(hash(str(i)) % 5))"
 dash -c 'i=0; while [ $i -lt $(($0 * 5)) ]; do ./true; i=$((i + 1)); done' $1
 """
 WORKLOADS = {"xz": ["xz"], "python3": ["python3"], "the shell loop": ["dash", "true"]}
@@ -78,9 +80,12 @@ def the_top_functions_agree_with_perf():
     # Or the first to run would fetch the files from the host.
     run("sh", "-c", JOBS, "sh", 1)
     sampling = ("-a", "-e", "cycles", "-c", PERIOD)
-    pmusample("record", *sampling, "-s", "none", "-m", "4M", "sh", "-c", JOBS, "sh", 100)
-    run("perf", "record", "-q", "-B", "-N", "--no-bpf-event", *sampling, "-o", "perf.data",
-        "sh", "-c", JOBS, "sh", 100)
+    perf = ("perf", "record", "-q", "-B", "-N", "--no-bpf-event")
+    jobs = ("sh", "-c", JOBS, "sh", 100)
+    # To follow maps, perf makes each exec clear several pages. It does so in both runs.
+    pmusample("record", *sampling, "-s", "none", "-m", "4M",
+              *perf, "-a", "-e", "dummy", "-o", "maps.data", *jobs)
+    run(*perf, *sampling, "-o", "perf.data", *jobs)
     left, right = list(ours()), list(theirs())
     for name, comms in WORKLOADS.items():
         compare(name, shares(left, comms), shares(right, comms))
