@@ -8,8 +8,8 @@
 #include "machine.h"
 
 #define EXIT_SKIP	4
-/* Seconds. It only catches hangs. */
-#define TIMEOUT		180
+/* Seconds. It only catches hangs: on the debug kernel and a busy host, a test can take 200. */
+#define TIMEOUT		600
 
 static char *skip_reason;
 static size_t skip_reason_size;
