@@ -108,6 +108,7 @@ def so_have_more_threads_than_the_ring_holds():
 @test
 def attaching_to_a_busy_program_cuts_no_first_stack():
     # Copies of so deep a stack would run out of room long before the tables came.
+    # The loop also spends a fiftieth of its time in PLT stubs, which on POWER are in .text.
     busy = spawn("dash", "-c", "f() { case $1 in 0) echo; while :; do :; done;; esac; "
                  "f $(($1 - 1)); }; f 80", stdout=subprocess.PIPE)
     busy.stdout.read(1)

@@ -128,6 +128,9 @@ typedef void range_fn(void *data, uint64_t offset, uint64_t size);
 int elf_find_interpreter(const struct elf_handle *handle, struct pmusample_interpreter *interpreter,
 			 range_fn *on_read, void *data);
 
+/* power.c: the offsets are from the ELF header. */
+void elf_for_each_power_stub(struct elf_file *file, range_fn *visit, void *data);
+
 /* bounds.c: each function of the unwind table. A range's value is its address. */
 void elf_file_bounds(struct elf_file *file, struct ranges *bounds);
 /* The program's CIE lasts as long as the file. */

@@ -70,6 +70,14 @@ static void add_go(void *data, const struct range *function, const uint8_t *desc
 	add(pieces, (struct piece){ function->start - 1, function->end, TRAMPOLINE });
 }
 
+static void add_power_stub(void *data, uint64_t offset, uint64_t size)
+{
+	struct pieces *pieces = data;
+	uint64_t start = pieces->file->handles[ROLE_MAIN].base + offset;
+
+	add(pieces, (struct piece){ start, start + size, PLT });
+}
+
 static void add_stubs(struct pieces *pieces)
 {
 	static const struct {
@@ -81,6 +89,7 @@ static void add_stubs(struct pieces *pieces)
 	};
 	struct elf_file *file = pieces->file;
 
+	elf_for_each_power_stub(file, add_power_stub, pieces);
 	for (size_t i = 0; i < ARRAY_SIZE(sections) && file->machine != EM_PPC64; i++) {
 		Elf_Scn *section = elf_find_section(file->handles[ROLE_MAIN].elf, SHT_PROGBITS,
 						    sections[i].name);

@@ -17,6 +17,7 @@
 
 /* With @to at -1 nothing is copied, and @total only adds up. */
 struct copy {
+	struct elf_file *file;
 	const struct elf_handle *from;
 	uint64_t size;		/* of the file */
 	int to;
@@ -123,15 +124,18 @@ static void copy_parts(struct copy *copy, bool lines)
 		copy_sections(copy, lines);
 	else
 		copy_segments(copy);
-	if (copy->to >= 0)
-		elf_find_interpreter(copy->from, &(struct pmusample_interpreter){}, copy_range, copy);
+	if (copy->to < 0)
+		return;
+	elf_find_interpreter(copy->from, &(struct pmusample_interpreter){}, copy_range, copy);
+	if (copy->from == &copy->file->handles[ROLE_MAIN])
+		elf_for_each_power_stub(copy->file, copy_range, copy);
 }
 
 /* If that fails, or the file is written to meanwhile, the copy is left empty. */
 static bool take_role(const struct job_setup *setup, const struct job *job, struct elf_file *file,
 		      enum file_role role)
 {
-	struct copy copy = { &file->handles[role], .to = -1 };
+	struct copy copy = { file, &file->handles[role], .to = -1 };
 	struct stat before, after;
 	struct reply reply;
 
@@ -158,22 +162,20 @@ static bool take_role(const struct job_setup *setup, const struct job *job, stru
 int elf_file_take(const struct job_setup *setup, const struct job *job, FILE *out)
 {
 	struct pmusample_interpreter interpreter;
-	struct elf_file file = {};
+	struct elf_file *file;
 	const struct elf_handle *holder;
-	bool taken = !elf_locate(setup, job, &file.handles[ROLE_MAIN]) &&
-		     take_role(setup, job, &file, ROLE_MAIN);
+	bool taken = !elf_file_open(setup, job, &file) && take_role(setup, job, file, ROLE_MAIN);
 
-	if (taken && elf_find_interpreter(&file.handles[ROLE_MAIN], &interpreter, NULL, NULL) > 0)
+	if (taken && elf_find_interpreter(&file->handles[ROLE_MAIN], &interpreter, NULL, NULL) > 0)
 		fact_put(out, (struct fact){ FACT_INTERPRETER }, &interpreter, sizeof(interpreter), NULL);
-	if (taken && elf_needs_debug(setup, file.handles[ROLE_MAIN].elf) &&
-	    elf_locate_debug(setup, job, &file))
-		take_role(setup, job, &file, ROLE_DEBUG);
-	holder = taken && setup->options.lines ? elf_dwarf_holder(&file, ".debug_info") : NULL;
-	if (holder && elf_locate_shared(setup, job, &file, holder->elf))
-		take_role(setup, job, &file, ROLE_SHARED);
+	if (taken && elf_needs_debug(setup, file->handles[ROLE_MAIN].elf) &&
+	    elf_locate_debug(setup, job, file))
+		take_role(setup, job, file, ROLE_DEBUG);
+	holder = taken && setup->options.lines ? elf_dwarf_holder(file, ".debug_info") : NULL;
+	if (holder && elf_locate_shared(setup, job, file, holder->elf))
+		take_role(setup, job, file, ROLE_SHARED);
 
-	for (size_t role = 0; role < ROLES; role++)
-		elf_handle_close(&file.handles[role]);
+	elf_file_close(file);
 	request_open(taken ? KEEP_COPIES : DROP_COPIES, ROLE_MAIN, NULL, NULL);
 	return 0;
 }
