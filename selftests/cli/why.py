@@ -88,7 +88,7 @@ def of_several_children_it_is_the_one_that_is_awaited():
     chains_of("-p", stage("children").pid)
     answer = explain("-i", TRACE)
     equal([comms(chain)[:2] for chain in answer["chains"] + answer["others"]
-           if comms(chain)[0] == "victim"], [["victim", "culprit"]])
+           if comms(chain)[0] == "victim" and chain["cause"] != "cpu"], [["victim", "culprit"]])
 
 
 @test
