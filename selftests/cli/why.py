@@ -4,6 +4,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -122,6 +123,16 @@ def an_owner_that_is_gone_is_not_guessed():
 def starvation_names_who_had_the_cpu():
     first = check("starved", "cpu", "be_nice", "hog")
     equal([link["state"] for link in first["links"]], ["runnable", "running"])
+
+
+@test
+def a_culprit_keeps_its_blame_while_the_profiler_has_its_cpu():
+    program = stage("pipe", "taskset", 1, "nice")
+    spawn("taskset", 1, shutil.copy("/bin/dash", "./pmusample-hog"), "-c", "while :; do :; done")
+    # The culprit now gets a tenth of the CPU.
+    found = sum(chain["time"] for chain in chains_of("-p", program.pid, seconds=3)
+                if comms(chain) == ["victim", "culprit"])
+    assert found > 1e9, found
 
 
 def make_cgroup(controller):

@@ -358,8 +358,15 @@ static void end_in_queue(const struct history *history, const struct step *step,
 	path->cause = look->pose->key.flags & PMUSAMPLE_OBSERVED_THROTTLED ? CAUSE_THROTTLED : CAUSE_CPU;
 	if (path->cause == CAUSE_CPU && look->cpu < history->running->len)
 		rival = stay_after(history->running->pdata[look->cpu], time);
-	if (rival && rival->start <= time && rival->pose->key.tid != step->life->tid)
-		path->links[path->count++] = (struct link){ rival->pose, DOING_RUN };
+	if (!rival || rival->start > time || rival->pose->key.tid == step->life->tid)
+		return;
+	/* A culprit that the recording itself has preempted is still at its work. */
+	if (pose_is_profiler(rival->pose) && path->count > 1 && !step->is_wait) {
+		path->links[path->count - 1].doing = DOING_RUN;
+		path->cause = CAUSE_RUNNING;
+		return;
+	}
+	path->links[path->count++] = (struct link){ rival->pose, DOING_RUN };
 }
 
 /*

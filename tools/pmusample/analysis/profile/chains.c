@@ -98,7 +98,7 @@ static bool is_behind_work(const struct path *path)
 static enum circle circle_of_path(const struct search *search, const struct path *path, enum circle first)
 {
 	for (unsigned int i = 0; i < path->count; i++)
-		if (g_str_has_prefix(path->links[i].pose->stem, "pmusample"))
+		if (pose_is_profiler(path->links[i].pose))
 			return CIRCLE_NONE;
 	if (first != CIRCLE_NONE || path->links[0].pose->is_kernel || path->links[0].doing == DOING_CHILD ||
 	    path->links[0].doing == DOING_QUEUE ||

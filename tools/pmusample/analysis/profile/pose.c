@@ -152,3 +152,8 @@ void pose_describe(struct pose *pose, const struct trace_sample *sample)
 	if (!pose->key.tid)
 		pose->interrupt = kind_of_interrupt(sample);
 }
+
+bool pose_is_profiler(const struct pose *pose)
+{
+	return g_str_has_prefix(pose->stem, "pmusample");
+}

@@ -61,5 +61,7 @@ struct pose {
 uint32_t awaited_child(const struct trace_sample *sample);
 /* Fill in all but the key, the addresses and the cgroup. */
 void pose_describe(struct pose *pose, const struct trace_sample *sample);
+/* Whether the thread is one of pmusample's own. */
+bool pose_is_profiler(const struct pose *pose);
 
 #endif
