@@ -391,11 +391,16 @@ static void start_and_lose_names(void)
 	}
 }
 
-static bool has_named(const char *name)
+/* Where the stream has the name, at @from or later; or 0. */
+static size_t find_name(const char *name, size_t from)
 {
+	const char *all, *found;
+
 	while (read_some(session, 64 * KIB) > 0)
 		;
-	return memmem(session->bytes.data, session->bytes.size, name, strlen(name));
+	all = (const char *)session->bytes.data;
+	found = memmem(all + from, session->bytes.size - from, name, strlen(name));
+	return found ? found - all : 0;
 }
 
 CASE(after_a_loss_the_state_is_sent_again)
@@ -407,7 +412,9 @@ CASE(after_a_loss_the_state_is_sent_again)
 	start_and_lose_names();
 	sys(fcntl(session->fd, F_SETFL, O_NONBLOCK));
 	rename_self("unheard");
-	await(has_named("unheard"));
+	await(find_name("unheard", 0));
+	/* The maps come later if this process had them locked. */
+	await(find_name("[vdso]", find_name("unheard", 0)));
 	mark(session, 0);
 	sys(fcntl(session->fd, F_SETFL, 0));
 	stream = finish(session);
