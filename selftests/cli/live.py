@@ -37,6 +37,15 @@ def await_idle_helpers():
     wait_for(is_idle, "the recorder's helpers")
 
 
+def record_warm(rehearsal, script):
+    """The script's samples. The files that the rehearsal runs are taken before it begins."""
+    finish = start_recording("-s", "none", "-p", os.getpid())
+    run("sh", "-c", rehearsal)
+    await_idle_helpers()
+    run("sh", "-c", script)
+    return finish()
+
+
 @test
 def a_program_that_is_gone_has_its_own_names():
     ends = {"deleted": "rm deleted", "replaced": f"cp {OMEGA} new; mv new replaced",
@@ -44,7 +53,7 @@ def a_program_that_is_gone_has_its_own_names():
     for name in ends:
         shutil.copy(ALPHA, name)
     os.mkdir("inside")
-    found = record("-s", "none", "sh", "-c", "".join(
+    found = record_warm("for tool in rm cp mv cat unshare mount; do $tool --version; done", "".join(
         f"./{name} spin 300; {command}; " for name, command in ends.items()) +
         f"unshare -mpf sh -c 'mount -t tmpfs x inside; cp {ALPHA} inside/brief; "
         "exec inside/brief spin 50'")
@@ -54,19 +63,24 @@ def a_program_that_is_gone_has_its_own_names():
 
 @test
 def drain_and_top_take_names_too():
-    script = f"cp {ALPHA} app; ./app spin 100; rm app"
+    script = f"cp {ALPHA} app; ./app spin 200; rm app"
+    rehearsal = "cp --version; rm --version"
     pmusample("action", 1, "-S", "live", "-s", "none")
     defer(pmusample, "reset", "-S", "live")
-    pmusample("trigger", "timer", "-S", "live", "-c", "1ms", "--action", 1)
+    pmusample("trigger", "timer", "-S", "live", "-c", "4ms", "--action", 1)
     pmusample("start", "-S", "live")
     drain = spawn("pmusample", "drain", "-q", "-S", "live", "-o", "x.pms")
+    await_idle_helpers()
+    run("sh", "-c", rehearsal)
     await_idle_helpers()
     run("sh", "-c", script)
     pmusample("stop", "-S", "live")
     equal(drain.wait(), 0)
     require_named(samples("x.pms"), "/app", "alpha")
-    top = spawn("pmusample", "top", "--plain", "-I", "60s", *CLOCK,
+    top = spawn("pmusample", "top", "--plain", "-I", "600s", "-n", 0, "-e", "cpu-clock", "-c", "4ms",
                 stdout=subprocess.PIPE, text=True)
+    await_idle_helpers()
+    run("sh", "-c", rehearsal)
     await_idle_helpers()
     run("sh", "-c", script)
     top.terminate()
@@ -94,7 +108,7 @@ def a_library_in_memory_or_in_an_archive_has_names():
             archive.write(b"PK".ljust(65536 - archive.tell() % 65536, b"."))
             steps += [f"at={archive.tell() + address_of(data, name)}", "archive=app.zip", "run=40"]
             archive.write(data)
-    found = record("-s", "none", "sh", "-c", f"{SHIFTY} {' '.join(steps)}; rm app.zip")
+    found = record_warm(f"{SHIFTY}; rm -f nothing", f"{SHIFTY} {' '.join(steps)}; rm app.zip")
     equal(names_in(found, "app.zip"), {"in_first__", "in_second_"})
     equal(len({int(sample["ip"], 16) // 4096 for sample in found
                if sample["sym"] == "in_library"}), 2)
@@ -124,7 +138,9 @@ def files_are_parsed_without_privilege_and_a_crash_costs_no_other_file():
         contains(read(f"/proc/{pid}/status"), "Uid:" + "\t65534" * 4, "Groups:\t \n")
         os.kill(int(pid), 11)
     shutil.copy(OMEGA, "later")
-    run("sh", "-c", "cp later first; ./first spin 10; ./later spin 100; rm later")
+    run("sh", "-c", "cp later first; ./first spin 10; rm -f nothing")
+    await_idle_helpers()
+    run("sh", "-c", "./later spin 100; rm later")
     work(running)
     found = finish()
     end(running)
