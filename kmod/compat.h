@@ -40,6 +40,9 @@
 #ifndef STACK_INT_FRAME_REGS
 #define STACK_INT_FRAME_REGS STACK_FRAME_OVERHEAD
 #endif
+#if !PMS_HAVE_KERNEL_ARGUMENT
+#define regs_get_kernel_argument(regs, n) ((regs)->gpr[3 + (n)])
+#endif
 #endif
 
 /*

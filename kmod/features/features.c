@@ -22,6 +22,11 @@ int size = sizeof(((struct netlink_ext_ack *)0)->_msg_buf);
 int size = sizeof(((struct module *)0)->mem[MOD_TEXT]);
 #endif
 
+#ifdef PROBE_KERNEL_ARGUMENT
+#include <linux/ptrace.h>
+void *function = regs_get_kernel_argument;
+#endif
+
 #ifdef PROBE_INODE_GET_CTIME
 #include <linux/fs.h>
 void *function = inode_get_ctime;
