@@ -74,6 +74,11 @@ def a_tcp_connection():
 
 
 @test
+def a_connection_that_the_server_has_not_accepted():
+    check("backlog", "running", "read_answer", "slow_work")
+
+
+@test
 def a_files_lock():
     first = check("flock", "sleep", "want_file", "hold_file")
     equal(first["links"][0]["waits_on"], os.path.abspath("lock"))

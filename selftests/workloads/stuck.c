@@ -230,7 +230,8 @@ static void by_unix(void)
 		answer_over_ends();
 }
 
-static void connect_ends(void)
+/* Returns the listener. */
+static int connect_client(void)
 {
 	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -240,7 +241,22 @@ static void connect_ends(void)
 	if (bind(listener, &address, size) || listen(listener, 1) ||
 	    getsockname(listener, &address, &size) || connect(ends[0], &address, size))
 		err(1, "loopback");
-	ends[1] = accept(listener, NULL, NULL);
+	return listener;
+}
+
+static void connect_ends(void)
+{
+	ends[1] = accept(connect_client(), NULL, NULL);
+}
+
+/* The server is too busy to accept the connection. */
+static void backlog(void)
+{
+	int listener = connect_client();
+
+	process("culprit", slow_work);
+	close(listener);
+	threads(1, "victim", read_answer);
 }
 
 static void by_tcp(void)
@@ -464,7 +480,7 @@ int main(int argc, char **argv)
 		{ "tcp", by_tcp }, { "flock", file_lock }, { "child", child }, { "hops", hops }, { "hang", hang },
 		{ "deadlock", deadlock }, { "abandoned", abandoned }, { "starved", starved }, { "busy", busy },
 		{ "disk", disk }, { "broadcast", broadcast }, { "idle", idle }, { "signalled", signalled },
-		{ "children", children }, { NULL },
+		{ "children", children }, { "backlog", backlog }, { NULL },
 	};
 	const struct start *scene = scenes;
 

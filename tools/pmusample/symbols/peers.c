@@ -2,6 +2,7 @@
 /* All of /proc is read once, into lists of pids by the same keys that the notes have. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -65,25 +66,48 @@ static void read_descriptors(struct symbols *symbols, unsigned int pid)
 		closedir(folder);
 }
 
-/* An address is known by its last 32 bits, since an IPv4 client may have an IPv6 server. */
+/* Until a connection is accepted, it belongs to those who listen at its address, or else at all. */
+static struct holder *listeners_at(struct symbols *symbols, const char *address, unsigned int port)
+{
+	char key[KEY_SIZE];
+
+	snprintf(key, sizeof(key), "listen %.8s:%u", address, port);
+	if (!*holders_of(symbols, key))
+		snprintf(key, sizeof(key), "listen 00000000:%u", port);
+	return *holders_of(symbols, key);
+}
+
+/*
+ * The kernel lists listeners first. An address is known by its last 32 bits, since an IPv4 client
+ * may have an IPv6 server.
+ */
 static void read_connections(struct symbols *symbols, const char *path)
 {
 	char line[256], local[33], remote[33], key[KEY_SIZE];
 	FILE *file = fopen(path, "re");
-	unsigned int port, peer_port;
+	unsigned int port, peer_port, state;
 	unsigned long long inode;
 
 	while (file && fgets(line, sizeof(line), file)) {
 		struct holder *holders;
+		const char *address;
 
 		/* NOLINTNEXTLINE(cert-err34-c) */
-		if (sscanf(line, "%*s %32[0-9A-F]:%x %32[0-9A-F]:%x %*s %*s %*s %*s %*s %*s %llu",
-			   local, &port, remote, &peer_port, &inode) != 5 ||
+		if (sscanf(line, "%*s %32[0-9A-F]:%x %32[0-9A-F]:%x %x %*s %*s %*s %*s %*s %llu",
+			   local, &port, remote, &peer_port, &state, &inode) != 6 ||
 		    strlen(local) < 8 || strlen(remote) < 8)
 			continue;
 		snprintf(key, sizeof(key), "socket:[%llu]", inode);
-		holders = *holders_of(symbols, key);
-		snprintf(key, sizeof(key), "tcp %.8s:%u %.8s:%u", local + strlen(local) - 8, port,
+		address = local + strlen(local) - 8;
+		holders = !inode && state == TCP_ESTABLISHED ? listeners_at(symbols, address, port) :
+							       *holders_of(symbols, key);
+		if (state == TCP_LISTEN) {
+			snprintf(key, sizeof(key), "listen %.8s:%u", address, port);
+			for (; holders; holders = holders->next)
+				add_holder(symbols, key, holders->pid);
+			continue;
+		}
+		snprintf(key, sizeof(key), "tcp %.8s:%u %.8s:%u", address, port,
 			 remote + strlen(remote) - 8, peer_port);
 		*holders_of(symbols, key) = holders;
 	}
