@@ -58,7 +58,9 @@ def a_stock_program_is_sampled_by_the_nmis_of_cycles():
 def the_last_wall_pass_is_drained_to_its_end():
     sleepers = spawn(BUSY, "-t", 1000)
     wait_for(lambda: len(os.listdir(f"/proc/{sleepers.pid}/task")) > 1000)
-    pmusample("record", "-e", "wall", "-m", "16K", "--raw", "-p", sleepers.pid, "-d", "30ms")
+    # The stop comes during the first pass. If it is late, a long period keeps the samples few.
+    pmusample("record", "-e", "wall", "-c", "200ms", "-m", "16K", "--raw", "-p", sleepers.pid,
+              "-d", "210ms")
     samples, summary = balanced("pmusample.pms")
     equal((summary["lost"], len({sample["tid"] for sample in samples})), (0, 1001))
 
