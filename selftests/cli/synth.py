@@ -27,7 +27,7 @@ Time = Optional[int]
  LIFECYCLE_LOST, LOST, THROTTLE, ERROR, CPU, MARK, SUMMARY, UNMAP, SYMBOL) = range(1, 22)
 SAMPLERS = {name: number for number, name in enumerate(
     "thread task kstack ustack sched mem sysmem counters thread-counters branches regs "
-    "stackcopy waker".split(), 1)}
+    "stackcopy waker syscall".split(), 1)}
 KINDS = ["counter", "timer", "wall", "wait", "mark"]
 STATES = ["running", "runnable", "sleeping", "uninterruptible", "stopped"]
 ENDS = ["end", "depth", "fault", "bad frame"]
@@ -68,6 +68,10 @@ def counters_section(values: Sequence[Optional[int]], name: str = "counters") ->
 def waker_section(tid: int, comm: str, time: int, runnable: int = 0) -> bytes:
     return section("waker", struct.pack("<QQII16s", runnable, START + time, tid, tid,
                                         comm.encode()), 3)
+
+
+def syscall_section(number: int) -> bytes:
+    return section("syscall", struct.pack("<I116x", number), 1)
 
 
 def branches_section(branches: Sequence[tuple[int, int, int]]) -> bytes:

@@ -248,6 +248,14 @@ static void add_wait(struct history *history, struct life *life, const struct tr
 	g_array_append_val(life->waits, wait);
 }
 
+/* A pass that is late leaves a gap between two looks at one wait. */
+static bool still_waits(const struct life *life, const struct stay *look)
+{
+	const struct stay *wait = last_of(life->waits);
+
+	return look->pose->doing > DOING_QUEUE && (!wait || wait->end <= look->end);
+}
+
 static void add_look(struct history *history, struct life *life, const struct trace_event *event)
 {
 	const struct trace_sample *sample = event->sample;
@@ -267,7 +275,7 @@ static void add_look(struct history *history, struct life *life, const struct tr
 		g_array_append_val(history->running->pdata[look.cpu], look);
 	}
 	if (last && last->pose == look.pose && last->weight && last->cpu == look.cpu &&
-	    look.start <= last->end + (int64_t)history->wall_period) {
+	    (look.start <= last->end + (int64_t)history->wall_period || still_waits(life, last))) {
 		last->end = look.end;
 		last->weight += look.weight;
 		return;
