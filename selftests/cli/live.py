@@ -77,8 +77,8 @@ def drain_and_top_take_names_too():
     pmusample("stop", "-S", "live")
     equal(drain.wait(), 0)
     require_named(samples("x.pms"), "/app", "alpha")
-    top = spawn("pmusample", "top", "--plain", "-I", "600s", "-n", 0, "-e", "cpu-clock", "-c", "4ms",
-                stdout=subprocess.PIPE, text=True)
+    top = spawn("pmusample", "top", "--plain", "-I", "600s", "-n", 0, "-e", "cpu-clock",
+                "-c", "4ms", stdout=subprocess.PIPE, text=True)
     await_idle_helpers()
     run("sh", "-c", rehearsal)
     await_idle_helpers()
