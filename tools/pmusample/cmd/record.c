@@ -73,6 +73,17 @@ static void check_series(const struct series *series, const struct sink *sink)
 				sink->path);
 }
 
+/*
+ * The first samples need their tables, and the taking of files is no part of a command's profile.
+ * A waker can be any process, so the chosen ones' tables are then among those of the whole machine.
+ */
+static uint64_t wait_for_files(const struct plan *plan, const char *command)
+{
+	if (plan_needs_tables(plan))
+		return plan_samples_wakers(plan) ? LIVE_LONG_WAIT : LIVE_WAIT;
+	return command ? LIVE_WAIT : 0;
+}
+
 static int run(int argc, char **argv)
 {
 	static struct capture capture;
@@ -96,9 +107,7 @@ static int run(int argc, char **argv)
 	cmd_check(series.every ? series_open(&series, &capture.sink) : sink_open(&capture.sink));
 	cmd_check(plan_prepare(&plan, &capture.control, cmd_warn));
 	capture.program = argv[optind];
-	/* The first samples need their tables, and the taking of files is no part of a command's profile. */
-	cmd_check(capture_launch(&capture, &plan.run,
-				 capture.program || plan_needs_tables(&plan) ? LIVE_WAIT : 0));
+	cmd_check(capture_launch(&capture, &plan.run, wait_for_files(&plan, capture.program)));
 	cmd_watch_begin(&capture.watch);
 	if (series.every)
 		cmd_check(series_copy(&series, &capture));

@@ -245,6 +245,14 @@ bool plan_needs_tables(const struct plan *plan)
 	return wants(plan, PMUSAMPLE_SAMPLER(USTACK)) && !plan->frame_pointers;
 }
 
+bool plan_samples_wakers(const struct plan *plan)
+{
+	for (unsigned int i = 0; i < plan->event_count; i++)
+		if (samplers_usual_for(plan, &plan->events[i]) & PMUSAMPLE_SAMPLER(WAKER))
+			return true;
+	return wants(plan, PMUSAMPLE_SAMPLER(WAKER));
+}
+
 /* The default event, cycles, falls back to cpu-clock. One that the user named never does. */
 static int add_default_trigger(struct plan *plan, struct control *control, warn_fn *warn)
 {

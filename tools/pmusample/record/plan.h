@@ -43,6 +43,7 @@ int plan_check(const struct plan *plan);
 int plan_set_action(const struct plan *plan, struct control *control, uint32_t id,
 		    uint64_t samplers);
 bool plan_needs_tables(const struct plan *plan);
+bool plan_samples_wakers(const struct plan *plan);
 /* Add all of the triggers or none, and fill in their @ids. */
 int plan_add_triggers(const struct plan *plan, struct control *control, int *ids);
 /*
