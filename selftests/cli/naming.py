@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 
-from clitest import equal, of_type, pmusample, script, spawn, wait_for
+from clitest import equal, of_type, pmusample, script, spawn, wait_for, workload
 
 TRACE = "pmusample.pms"
 CLOCK = ("-e", "cpu-clock", "-c", "1ms")
@@ -20,6 +20,12 @@ def samples(path=TRACE, *arguments):
 def record(*arguments):
     pmusample("record", *CLOCK, *arguments)
     return samples()
+
+
+def record_steps(*command):
+    """A sample after each instruction that the command runs between its two SIGUSR1."""
+    pmusample("record", "-e", "signal:signal_generate", "-m", "4M", workload("stepper"), *command)
+    return [sample for sample in samples() if sample["ustack"] and sample["comm"] != "stepper"]
 
 
 def start_recording(*arguments):

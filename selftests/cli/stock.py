@@ -4,8 +4,8 @@
 
 from collections import Counter
 
-from clitest import PROGRAMS, inside, main, pmusample, test, wait_for, workload, write
-from naming import names, samples
+from clitest import PROGRAMS, equal, inside, main, pmusample, test, wait_for, workload, write
+from naming import names, record_steps, samples
 
 
 def record(program, *command, **options):
@@ -29,8 +29,8 @@ def stripped_go():
     write_words()
     # As the command it has its table at once. Before that, a walk cannot leave Go's signal stack.
     found = record("fzf", f"{PROGRAMS}/usr/bin/fzf", "-f", "a1e9", stdin=open("words"))
-    # Where the runtime changes stacks, the walk goes on by the frame pointer, and says so.
-    switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.nanotime1"}
+    # Where this Go changes stacks with no frame, the walk goes on by a guess, and says so.
+    switches = {"runtime.systemstack", "runtime.asmcgocall", "gogo"}
     check_whole([sample for sample in found if not switches & set(names(sample))])
     assert any("main.main" in names(sample) for sample in found)
 
@@ -41,6 +41,16 @@ def gos_signal_handler_is_crossed():
     found = [sample for sample in samples() if "main.interrupted" in names(sample)]
     assert found and all(sample["ustack_end"] == "end" and all(names(sample))
                          for sample in found), samples()
+
+
+@test
+def gos_change_of_stacks_is_crossed_at_every_instruction():
+    found = [(sample["ustack_end"], *names(sample)[names(sample).index("time.now"):])
+             for sample in record_steps(workload("signalled"), "clock")
+             if "time.now" in names(sample)]
+    assert len(found) >= 50, found
+    equal(set(found),
+          {("end", "time.now", "time.Now", "main.main", "runtime.main", "runtime.goexit")})
 
 
 @test

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from clitest import defer, equal, has, main, pmusample, run, spawn, test, wait_for, workload
-from naming import TRACE, end, names, record, samples, server, work
+from naming import TRACE, end, names, record, record_steps, samples, server, work
 
 TRICKY = workload("tricky")
 USER = ("-e", "cpu-clock:u", "-c", "2ms")
@@ -81,6 +81,21 @@ def both_unwinders_cross_lazy_binding():
                   "--", "env", "LD_DEBUG=bindings", TRICKY, 0)
         stacks.append([name for name in names(samples()[-1]) if name in chain])
     equal(stacks, [chain] * 2)
+
+
+@test
+def start_up_code_has_its_callers_at_every_instruction():
+    own = {"_init", "frame_dummy", "register_tm_clones", "__do_global_dtors_aux",
+           "deregister_tm_clones", "_fini", *(["call_weak_fn"] if has("arm64") else [])}
+    for program in "startup", "startup-fixed":
+        found = record_steps(workload(program))
+        equal({(sample["ustack_end"], *names(sample)) for sample in found
+               if sample["ustack_end"] != "end"}, set())
+        inside = [names(sample) for sample in found if names(sample)[0] in own]
+        equal({stack[0] for stack in inside}, own)
+        callers = {"call_weak_fn": ["_init"], "deregister_tm_clones": ["__do_global_dtors_aux"]}
+        for leaf, *rest in inside:
+            equal(rest[:rest.index("main")], [*callers.get(leaf, []), "start_and_end"])
 
 
 @test

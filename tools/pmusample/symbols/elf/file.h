@@ -119,6 +119,8 @@ typedef void go_function_fn(void *data, const struct range *function, const uint
 void elf_for_each_go_function(struct elf_file *file, go_function_fn *visit, void *data);
 void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
 		     const uint8_t *description);
+/* Whether those rows depend on the function's code too. */
+bool elf_go_needs_code(const struct elf_file *file, const uint8_t *description);
 
 /* table.c */
 void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table);
@@ -128,8 +130,17 @@ typedef void range_fn(void *data, uint64_t offset, uint64_t size);
 int elf_find_interpreter(const struct elf_handle *handle, struct pmusample_interpreter *interpreter,
 			 range_fn *on_read, void *data);
 
-/* power.c: the offsets are from the ELF header. */
-void elf_for_each_power_stub(struct elf_file *file, range_fn *visit, void *data);
+/* gaps.c: visits what it recognises between two described functions. @code is NULL for POWER's stubs. */
+typedef void gap_fn(void *data, uint64_t start, uint64_t end, const uint8_t *code);
+struct gaps {
+	struct elf_file *file;
+	gap_fn *visit;
+	void *data;
+	struct range sections[3];
+};
+
+void gaps_init(struct gaps *gaps, struct elf_file *file, gap_fn *visit, void *data);
+void gaps_search(const struct gaps *gaps, uint64_t start, uint64_t end);
 
 /* bounds.c: each function of the unwind table. A range's value is its address. */
 void elf_file_bounds(struct elf_file *file, struct ranges *bounds);

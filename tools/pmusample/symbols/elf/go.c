@@ -11,6 +11,8 @@
 #define MAGIC_1_16	0xfffffffa
 #define MAGIC_1_18	0xfffffff0
 #define MAGIC_1_20	0xfffffff1
+/* add $size, %rsp */
+#define X86_ADD_SIZE	4
 
 /* The words of the header, from Go 1.18 on. Before, there was no TEXT. */
 enum { FUNCTION_COUNT = 1, TEXT = 3, NAMES, PC_TABLES = 7, FUNCTIONS };
@@ -167,31 +169,102 @@ static bool is_named(const struct elf_bytes *go, uint64_t description, const cha
 	return at < go->size && !strncmp((const char *)go->data + at, name, go->size - at);
 }
 
-/* The frame's size is a series of changes: each is by how much, and then for how much code. */
+static uint64_t flags_of(const struct elf_bytes *go, uint64_t description)
+{
+	return number_at(go, description + DESCRIPTION_FLAGS + (number_at(go, 0, 4) == MAGIC_1_20 ? 4 : 0), 1);
+}
+
+/* C can call back into Go, which may move the goroutine's stack from under asmcgocall's frame pointer. */
+bool elf_go_needs_code(const struct elf_file *file, const uint8_t *description)
+{
+	uint64_t at = description - file->go.data;
+
+	return file->machine == EM_X86_64 && flags_of(&file->go, at) & WRITES_SP &&
+	       !is_named(&file->go, at, "runtime.asmcgocall");
+}
+
+/* How many bytes of x86 code at @start finish setting the frame pointer; 0 if that is no prologue. */
+static unsigned int prologue_size(const struct elf_file *file, uint64_t start, int32_t size)
+{
+	const struct elf_handle *main = &file->handles[ROLE_MAIN];
+	const uint8_t pushed[] = { 0x55, 0x48, 0x89, 0xe5 };	/* push %rbp; mov %rsp, %rbp */
+	/* Up to Go 1.20: mov %rbp, top(%rsp); lea top(%rsp), %rbp */
+	const uint8_t stored[] = { 0x48, 0x89, 0x6c, 0x24, size - 8, 0x48, 0x8d, 0x6c, 0x24, size - 8 };
+	Elf_Data *code = elf_getdata_rawchunk(main->elf, (int64_t)(start - 1 - main->base), 1 + sizeof(stored),
+					      ELF_T_BYTE);
+
+	if (code && size == 8 && !memcmp(code->d_buf, pushed, sizeof(pushed)))
+		return sizeof(pushed) - 1;
+	return code && size <= INT8_MAX && !memcmp(code->d_buf + 1, stored, sizeof(stored)) ? sizeof(stored) : 0;
+}
+
+/* From @start to @end the frame has @size bytes. */
+struct stretch {
+	uint64_t start, end, next;
+	uint32_t size;
+};
+
+/* The table holds a series of changes: each is by how much, and then for how much code. */
+static bool next_stretch(const struct elf_bytes *go, struct stretch *stretch, uint64_t end)
+{
+	uint32_t change = read_varint(go, &stretch->next);
+
+	stretch->size += -(change & 1) ^ change >> 1;
+	stretch->start = stretch->end;
+	stretch->end += read_varint(go, &stretch->next) * number_at(go, 6, 1);
+	return change && stretch->start < end;
+}
+
+/*
+ * A function that changes stacks is crossed by the frame pointer. That is a guess, unless it has
+ * set up a frame: before Go 1.21 systemstack, for one, has none.
+ */
+static void add_switching_rows(const struct elf_file *file, struct unwind_table *table,
+			       struct stretch stretch, uint64_t end)
+{
+	const struct pmusample_rule kept = { .kind = PMUSAMPLE_RULE_FRAME, .addend = 1 };
+	struct pmusample_rule edge = unwind_entry_rule(EM_X86_64);
+	uint64_t start = stretch.end;
+	unsigned int prologue;
+
+	if (!next_stretch(&file->go, &stretch, end) || stretch.size || !next_stretch(&file->go, &stretch, end))
+		return;
+	prologue = prologue_size(file, stretch.start, (int32_t)stretch.size);
+	if (!prologue)
+		return;
+	unwind_table_add(table, start, &edge);
+	edge.cfa += (int32_t)stretch.size;
+	unwind_table_add(table, stretch.start, &edge);
+	unwind_table_add(table, stretch.start + prologue, &kept);
+	while (next_stretch(&file->go, &stretch, end)) {
+		struct pmusample_rule rule = stretch.size ? kept : unwind_entry_rule(EM_X86_64);
+
+		/* The older epilogue restores the frame pointer, and then frees the frame. */
+		if (!stretch.size && edge.cfa > 16)
+			unwind_table_add(table, stretch.start - X86_ADD_SIZE, &edge);
+		unwind_table_add(table, stretch.start, &rule);
+	}
+}
+
 void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
 		     const uint8_t *description)
 {
 	const struct elf_bytes *go = &file->go;
 	uint64_t at = description - go->data, changes = number_at(go, at + DESCRIPTION_PCSP, 4);
-	uint64_t flags = number_at(go, at + DESCRIPTION_FLAGS + (number_at(go, 0, 4) == MAGIC_1_20 ? 4 : 0), 1);
-	uint32_t size = UINT32_MAX;
+	struct stretch stretch = { start, start, word(go, PC_TABLES) + changes, UINT32_MAX };
 
 	/* mcall and morestack leave a goroutine for good. Go's own tracebacks end at a signal too. */
-	if ((flags & TOP_FRAME && !is_named(go, at, "runtime.sigtramp")) ||
+	if ((flags_of(go, at) & TOP_FRAME && !is_named(go, at, "runtime.sigtramp")) ||
 	    is_named(go, at, "runtime.mcall") || is_named(go, at, "runtime.morestack")) {
 		unwind_table_add_kind(table, start, PMUSAMPLE_RULE_ROOT);
 		return;
 	}
 	unwind_table_add(table, start, &(struct pmusample_rule){ .kind = PMUSAMPLE_RULE_NONE, .addend = 1 });
-	if (flags & WRITES_SP || !changes)
-		return;
-	changes += word(go, PC_TABLES);
-	for (uint32_t change; start < end && (change = read_varint(go, &changes));) {
-		struct pmusample_rule rule;
+	if (changes && elf_go_needs_code(file, description))
+		add_switching_rows(file, table, stretch, end);
+	while (changes && !(flags_of(go, at) & WRITES_SP) && next_stretch(go, &stretch, end)) {
+		struct pmusample_rule rule = rule_for(file->machine, (int32_t)stretch.size);
 
-		size += -(change & 1) ^ change >> 1;
-		rule = rule_for(file->machine, (int32_t)size);
-		unwind_table_add(table, start, &rule);
-		start += read_varint(go, &changes) * number_at(go, 6, 1);
+		unwind_table_add(table, stretch.start, &rule);
 	}
 }

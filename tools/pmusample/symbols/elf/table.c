@@ -13,10 +13,15 @@
 #define TRAMPOLINE_SIZE	16
 /* A system call, two tests of its result and a return. */
 #define CLONE_GAP	10
+/* arm64's _init: its size without a check of the return address, and which instruction is its call. */
+#define INIT_SIZE	24
+#define INIT_CALL	3
+#define INIT_HELPER_SIZE 20
+#define ARM64_BL	0x25
 #define GO_SIGRETURN	"runtime.sigreturn"
 
 /* Of two that start together, the earlier kind counts. */
-enum piece_kind { TRAMPOLINE, PLT, PLT_WITH_HEADER, INIT, GO, DESCRIBED, ENTRY };
+enum piece_kind { TRAMPOLINE, PLT, PLT_WITH_HEADER, INIT, GO, DESCRIBED, ENTRY, FRAMELESS };
 
 /* @code is a stub's bytes, a Go function's description, or else the FDE's instructions. */
 struct piece {
@@ -70,12 +75,18 @@ static void add_go(void *data, const struct range *function, const uint8_t *desc
 	add(pieces, (struct piece){ function->start - 1, function->end, TRAMPOLINE });
 }
 
-static void add_power_stub(void *data, uint64_t offset, uint64_t size)
+/* On arm64, glibc's _init calls a function of five instructions that has no frame and no description. */
+static void add_init_helper(struct pieces *pieces, uint64_t start, const Elf_Data *init)
 {
-	struct pieces *pieces = data;
-	uint64_t start = pieces->file->handles[ROLE_MAIN].base + offset;
+	uint32_t words[INIT_CALL + 1];
+	uint64_t helper;
 
-	add(pieces, (struct piece){ start, start + size, PLT });
+	if (init->d_size != INIT_SIZE && init->d_size != INIT_SIZE + 4)
+		return;
+	memcpy(words, init->d_buf, sizeof(words));
+	helper = start + 4ULL * INIT_CALL + ((int32_t)(words[INIT_CALL] << 6) >> 4);
+	if (words[INIT_CALL] >> 26 == ARM64_BL)
+		add(pieces, (struct piece){ helper, helper + INIT_HELPER_SIZE, FRAMELESS });
 }
 
 static void add_stubs(struct pieces *pieces)
@@ -89,7 +100,6 @@ static void add_stubs(struct pieces *pieces)
 	};
 	struct elf_file *file = pieces->file;
 
-	elf_for_each_power_stub(file, add_power_stub, pieces);
 	for (size_t i = 0; i < ARRAY_SIZE(sections) && file->machine != EM_PPC64; i++) {
 		Elf_Scn *section = elf_find_section(file->handles[ROLE_MAIN].elf, SHT_PROGBITS,
 						    sections[i].name);
@@ -97,10 +107,12 @@ static void add_stubs(struct pieces *pieces)
 		GElf_Shdr header;
 		uint64_t start;
 
-		if (data && data->d_buf && gelf_getshdr(section, &header) &&
-		    elf_file_position(file, header.sh_addr, &start))
-			add(pieces, (struct piece){ start, start + data->d_size, sections[i].kind,
-						    data->d_buf });
+		if (!data || !data->d_buf || !gelf_getshdr(section, &header) ||
+		    !elf_file_position(file, header.sh_addr, &start))
+			continue;
+		add(pieces, (struct piece){ start, start + data->d_size, sections[i].kind, data->d_buf });
+		if (file->machine == EM_AARCH64 && !strcmp(sections[i].name, ".init"))
+			add_init_helper(pieces, start, data);
 	}
 }
 
@@ -142,7 +154,7 @@ static void add_rows(struct unwind_table *table, struct elf_file *file, const st
 		elf_add_go_rows(file, table, piece->start, piece->end, piece->code);
 	else if (piece->kind == INIT)
 		stubs_add_init(table, file->machine, piece->start, piece->end, piece->code);
-	else if (piece->kind == PLT || piece->kind == PLT_WITH_HEADER)
+	else if (piece->kind == PLT || piece->kind == PLT_WITH_HEADER || piece->kind == FRAMELESS)
 		stubs_add_plt(table, file->machine, piece->start, piece->end, piece->code,
 			      piece->kind == PLT_WITH_HEADER);
 	else
@@ -170,13 +182,32 @@ static bool ends_in_clone(const struct unwind_table *table, struct elf_file *fil
 	return found;
 }
 
+struct gap_rows {
+	struct elf_file *file;
+	struct unwind_table *table;
+};
+
+static void add_gap_rows(void *data, uint64_t start, uint64_t end, const uint8_t *code)
+{
+	const struct gap_rows *rows = data;
+
+	if (code) {
+		startup_add_rows(rows->table, rows->file->machine, start, end, code);
+		return;
+	}
+	add_rows(rows->table, rows->file, &(struct piece){ start, end, FRAMELESS });
+	unwind_table_add_kind(rows->table, end, PMUSAMPLE_RULE_NONE);
+}
+
 void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *table)
 {
 	/* The kernel builds arm64's vDSO with frame pointers, and leaves its tables out. */
 	enum pmusample_rule_kind between = is_vdso && file->machine == EM_AARCH64 ? PMUSAMPLE_RULE_FRAME :
 										    PMUSAMPLE_RULE_NONE;
 	struct pieces pieces = { file };
+	struct gap_rows gap_rows = { file, table };
 	uint64_t covered = 0;
+	struct gaps gaps;
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(file->handles[ROLE_MAIN].elf, &header) ||
@@ -192,10 +223,12 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 	if (pieces.count)
 		qsort(pieces.items, pieces.count, sizeof(*pieces.items), compare);
 
+	gaps_init(&gaps, file, add_gap_rows, &gap_rows);
 	unwind_table_add_kind(table, 0, between);
 	for (struct piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
 		if (piece->start < covered)
 			continue;
+		gaps_search(&gaps, covered, piece->start);
 		/* Not every entry's description says that it has no caller. */
 		if (piece->kind == DESCRIBED && piece + 1 < pieces.items + pieces.count &&
 		    piece[1].kind == ENTRY && piece[1].start == piece->start)
@@ -213,5 +246,6 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 			unwind_table_add_kind(table, piece->end, between);
 		covered = piece->end;
 	}
+	gaps_search(&gaps, covered, UINT64_MAX);
 	free(pieces.items);
 }

@@ -108,6 +108,39 @@ static void copy_segments(struct copy *copy)
 	}
 }
 
+static void copy_code(void *data, uint64_t start, uint64_t end, const uint8_t *code)
+{
+	struct copy *copy = data;
+
+	copy_range(copy, start - copy->from->base, end - start);
+}
+
+static void copy_go_code(void *data, const struct range *function, const uint8_t *description)
+{
+	struct copy *copy = data;
+
+	if (elf_go_needs_code(copy->file, description))
+		copy_code(copy, function->start, function->end, NULL);
+}
+
+/* Some rows of the unwind table come from the instructions themselves. */
+static void copy_undescribed(struct copy *copy)
+{
+	struct ranges functions = {};
+	uint64_t covered = 0;
+	struct gaps gaps;
+
+	elf_for_each_go_function(copy->file, copy_go_code, copy);
+	gaps_init(&gaps, copy->file, copy_code, copy);
+	elf_file_bounds(copy->file, &functions);
+	for (size_t i = 0; i < functions.count; i++) {
+		gaps_search(&gaps, covered, functions.items[i].start);
+		covered = MAX(covered, functions.items[i].end);
+	}
+	gaps_search(&gaps, covered, UINT64_MAX);
+	ranges_free(&functions);
+}
+
 static void copy_parts(struct copy *copy, bool lines)
 {
 	GElf_Ehdr header;
@@ -127,8 +160,8 @@ static void copy_parts(struct copy *copy, bool lines)
 	if (copy->to < 0)
 		return;
 	elf_find_interpreter(copy->from, &(struct pmusample_interpreter){}, copy_range, copy);
-	if (copy->from == &copy->file->handles[ROLE_MAIN])
-		elf_for_each_power_stub(copy->file, copy_range, copy);
+	if (copy->from == &copy->file->handles[ROLE_MAIN] && copy->file->machine != EM_AARCH64)
+		copy_undescribed(copy);
 }
 
 /* If that fails, or the file is written to meanwhile, the copy is left empty. */

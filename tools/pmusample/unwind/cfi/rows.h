@@ -22,4 +22,10 @@ void stubs_add_plt(struct unwind_table *table, unsigned int machine, uint64_t st
 void stubs_add_init(struct unwind_table *table, unsigned int machine, uint64_t start, uint64_t end,
 		    const uint8_t *code);
 
+/* For the functions that compilers add to every file. How much of @code is such, up to STARTUP_MAX. */
+#define STARTUP_MAX 512
+size_t startup_size(unsigned int machine, const uint8_t *code, size_t size);
+void startup_add_rows(struct unwind_table *table, unsigned int machine, uint64_t start, uint64_t end,
+		      const uint8_t *code);
+
 #endif

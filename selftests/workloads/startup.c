@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Run the code that the compiler adds to every file, between the marks that "stepper" wants. */
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+extern void (*const __init_array_start[])(void);
+extern void (*const __fini_array_start[])(void);
+void _init(void);
+void _fini(void);
+void __cxa_finalize(void *file);
+
+/* The C library's takes a lock, and an atomic sequence never ends while it is stepped. */
+void __cxa_finalize(void *file)
+{
+}
+
+static __attribute__((noipa)) void start_and_end(long pid)
+{
+	syscall(SYS_kill, pid, SIGUSR1);
+	_init();
+	__init_array_start[0]();
+	__fini_array_start[0]();
+	__fini_array_start[0]();
+	_fini();
+	syscall(SYS_kill, pid, SIGUSR1);
+	asm volatile("");
+}
+
+int main(void)
+{
+	start_and_end(getpid());
+	return 0;
+}
