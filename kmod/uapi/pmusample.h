@@ -1220,6 +1220,7 @@ struct pmusample_offer {
 
 /* How a rule finds the CFA, which is the caller's stack pointer, or what it does instead. */
 enum pmusample_rule_kind {
+	/* On x86, if addend is not 0, the caller made no call: a signal's handler has forged one. */
 	PMUSAMPLE_RULE_SP,		/* the stack pointer + cfa */
 	PMUSAMPLE_RULE_FP,		/* the frame pointer (rbp, x29, r31) + cfa */
 	PMUSAMPLE_RULE_REGISTER,	/* reg + cfa */

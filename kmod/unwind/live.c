@@ -65,7 +65,8 @@ static bool read_live(const struct pms_frame *frame, u64 address, u64 *value)
 
 static bool is_plain(const struct pmusample_rule *rule)
 {
-	return rule->kind <= PMUSAMPLE_RULE_FP && rule->ra && !((rule->ra | rule->fp) % 8);
+	return rule->kind <= PMUSAMPLE_RULE_FP && rule->ra && !((rule->ra | rule->fp) % 8) &&
+	       !rule->addend;
 }
 
 /* Go as far as plain rules in the cache lead. Whatever is amiss is left to pms_frame_step(). */

@@ -209,6 +209,9 @@ static bool step_by_rule(struct pms_frame *frame, const struct pmusample_rule *r
 	if (rule->aux)
 		frame->aux_at = cfa + rule->aux;
 	frame->sp_is_low = false;
+	/* A forged call returns to the interrupted instruction itself, which may be a function's first. */
+	if (rule->kind == PMUSAMPLE_RULE_SP && rule->addend && pc)
+		pc++;
 	return arrive(frame, pc, cfa);
 }
 

@@ -11,7 +11,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from clitest import defer, equal, has, main, pmusample, run, spawn, test, wait_for, workload
+from clitest import (defer, equal, has, main, needs, pmusample, run, spawn, test, wait_for,
+                     workload)
 from naming import TRACE, end, names, record, record_steps, samples, server, work
 
 TRICKY = workload("tricky")
@@ -96,6 +97,15 @@ def start_up_code_has_its_callers_at_every_instruction():
         callers = {"call_weak_fn": ["_init"], "deregister_tm_clones": ["__do_global_dtors_aux"]}
         for leaf, *rest in inside:
             equal(rest[:rest.index("main")], [*callers.get(leaf, []), "start_and_end"])
+
+
+@test
+def the_return_from_a_signal_has_its_callers():
+    # POWER's trampoline has moved the stack pointer by then, so the stack is called cut.
+    needs("arm64" if has("arm64") else "x86")
+    pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", TRICKY)
+    equal([(sample["ustack_end"], *names(sample)[1:3]) for sample in samples()],
+          [("end", "interrupted", "take_signal")] * 2)
 
 
 @test

@@ -7,7 +7,7 @@ import (
 	"os"
 	"runtime"
 	"syscall"
-	"time"
+	_ "unsafe"
 )
 
 // Keeps main on the first thread.
@@ -16,18 +16,50 @@ func init() {
 }
 
 //go:noinline
-func interrupted(signal syscall.Signal) {
+func interrupted() {
 	syscall.RawSyscall(syscall.SYS_TGKILL, uintptr(syscall.Getpid()), uintptr(syscall.Gettid()),
-		uintptr(signal))
+		uintptr(syscall.SIGURG))
 }
 
-// With an argument it reads the clock, on the system's stack, between the marks that "stepper" wants.
-func main() {
-	if len(os.Args) == 1 {
-		interrupted(syscall.SIGURG)
-		return
+//go:noinline
+func inner() {
+}
+
+//go:noinline
+func outer() {
+	inner()
+}
+
+func spin() {
+	for {
+		outer()
 	}
-	interrupted(syscall.SIGUSR1)
-	time.Now()
-	interrupted(syscall.SIGUSR1)
+}
+
+//go:linkname now time.now
+func now() (int64, int32, int64)
+
+// The clock is read on the system's stack. The signals are the marks that "stepper" wants, and
+// nothing between them checks the stack's size, so the goroutine cannot be preempted there.
+//
+//go:noinline
+func readClock() {
+	pid, tid := uintptr(syscall.Getpid()), uintptr(syscall.Gettid())
+	syscall.RawSyscall(syscall.SYS_TGKILL, pid, tid, uintptr(syscall.SIGUSR1))
+	now()
+	syscall.RawSyscall(syscall.SYS_TGKILL, pid, tid, uintptr(syscall.SIGUSR1))
+}
+
+func main() {
+	switch os.Args[1] {
+	case "signal":
+		interrupted()
+	case "clock":
+		readClock()
+	case "preempt":
+		go spin()
+		for i := 0; i < 50; i++ {
+			runtime.GC()
+		}
+	}
 }

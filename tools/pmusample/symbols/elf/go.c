@@ -252,6 +252,8 @@ void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, ui
 	const struct elf_bytes *go = &file->go;
 	uint64_t at = description - go->data, changes = number_at(go, at + DESCRIPTION_PCSP, 4);
 	struct stretch stretch = { start, start, word(go, PC_TABLES) + changes, UINT32_MAX };
+	/* To preempt a goroutine, a signal's handler makes it look as if it had called this. */
+	bool is_forged = file->machine == EM_X86_64 && is_named(go, at, "runtime.asyncPreempt");
 
 	/* mcall and morestack leave a goroutine for good. Go's own tracebacks end at a signal too. */
 	if ((flags_of(go, at) & TOP_FRAME && !is_named(go, at, "runtime.sigtramp")) ||
@@ -265,6 +267,7 @@ void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, ui
 	while (changes && !(flags_of(go, at) & WRITES_SP) && next_stretch(go, &stretch, end)) {
 		struct pmusample_rule rule = rule_for(file->machine, (int32_t)stretch.size);
 
+		rule.addend = is_forged;
 		unwind_table_add(table, stretch.start, &rule);
 	}
 }
