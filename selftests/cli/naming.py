@@ -24,8 +24,12 @@ def record(*arguments):
 
 def record_steps(*command):
     """A sample after each instruction that the command runs between its two SIGUSR1."""
-    pmusample("record", "-e", "signal:signal_generate", "-m", "4M", workload("stepper"), *command)
-    return [sample for sample in samples() if sample["ustack"] and sample["comm"] != "stepper"]
+    stepper = spawn(workload("stepper"), *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    pid, pipes = int(stepper.stdout.readline()), f"/proc/{stepper.pid}/fd"
+    pmusample("record", "-e", "signal:signal_generate", "-m", "4M", "-t", pid, "--",
+              "sh", "-c", f"exec <{pipes}/1; echo >{pipes}/0; cat")
+    equal(stepper.wait(), 0)
+    return [sample for sample in samples() if sample["ustack"]]
 
 
 def start_recording(*arguments):

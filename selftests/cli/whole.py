@@ -88,7 +88,7 @@ def both_unwinders_cross_lazy_binding():
 def start_up_code_has_its_callers_at_every_instruction():
     own = {"_init", "frame_dummy", "register_tm_clones", "__do_global_dtors_aux",
            "deregister_tm_clones", "_fini", *(["call_weak_fn"] if has("arm64") else [])}
-    for program in "startup", "startup-fixed":
+    for program in "startup", "startup-fixed", "startup-lld":
         found = record_steps(workload(program))
         equal({(sample["ustack_end"], *names(sample)) for sample in found
                if sample["ustack_end"] != "end"}, set())

@@ -93,6 +93,8 @@ bool elf_handle_open(struct elf_handle *handle, int fd, uint64_t offset);
 bool elf_handle_open_memory(struct elf_handle *handle, void *memory, size_t size);
 void elf_handle_detach(struct elf_handle *handle);
 void elf_handle_close(struct elf_handle *handle);
+/* Before it is detached. */
+bool elf_handle_read(const struct elf_handle *handle, uint64_t position, void *buffer, size_t size);
 /* The first of this type, and of this name unless that is NULL. SHT_NULL is any with contents. */
 Elf_Scn *elf_find_section(Elf *elf, unsigned int type, const char *name);
 bool elf_file_address(struct elf_file *file, uint64_t position, uint64_t *address);
@@ -119,7 +121,8 @@ typedef void go_function_fn(void *data, const struct range *function, const uint
 void elf_for_each_go_function(struct elf_file *file, go_function_fn *visit, void *data);
 void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
 		     const uint8_t *description);
-/* Whether those rows depend on the function's code too. */
+/* Whether those rows also depend on the function's first GO_PROLOGUE_MAX bytes. */
+#define GO_PROLOGUE_MAX 64
 bool elf_go_needs_code(const struct elf_file *file, const uint8_t *description);
 
 /* table.c */
@@ -130,7 +133,7 @@ typedef void range_fn(void *data, uint64_t offset, uint64_t size);
 int elf_find_interpreter(const struct elf_handle *handle, struct pmusample_interpreter *interpreter,
 			 range_fn *on_read, void *data);
 
-/* gaps.c: visits what it recognises between two described functions. @code is NULL for POWER's stubs. */
+/* gaps.c: visits, in order, what it recognises between two functions. @code is NULL for a POWER stub. */
 typedef void gap_fn(void *data, uint64_t start, uint64_t end, const uint8_t *code);
 struct gaps {
 	struct elf_file *file;

@@ -4,17 +4,19 @@
  * compiler's start-up functions, and POWER's PLT stubs. A stub leaves the stack pointer and the
  * link register as the call set them.
  */
+#include <endian.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "symbols/elf/file.h"
 
-/* A gap between functions that is smaller is padding, and one that is larger is other code. */
+/* The start-up functions take more than this. */
 #define MIN_X86_GAP	128
+/* A gap between functions that is smaller is padding, and one that is larger is other code. */
 #define MIN_POWER_GAP	32
 #define MAX_POWER_GAP	(1 << 20)
 
 #define SAVE_TOC	0xf8410018	/* std r2,24(r1) */
-#define NOP		0x60000000
 #define MTCTR		0x7d8903a6	/* mtctr r12 */
 #define BCTR		0x4e800420
 /* These are upper halves. The rest is an offset. */
@@ -32,19 +34,9 @@ static bool opens_stub(uint32_t word)
 	       word >> 18 == PC_PREFIX >> 2;
 }
 
-/* Or it pads one. */
 static bool continues_stub(uint32_t word)
 {
-	return word >> 16 == LOAD || word >> 16 == PREFIXED_LOAD || word == MTCTR || word == BCTR ||
-	       word == NOP || !word;
-}
-
-static const void *read_gap(const struct gaps *gaps, uint64_t start, size_t size, Elf_Type type)
-{
-	const struct elf_handle *main = &gaps->file->handles[ROLE_MAIN];
-	Elf_Data *gap = elf_getdata_rawchunk(main->elf, (int64_t)(start - main->base), size, type);
-
-	return gap ? gap->d_buf : NULL;
+	return word >> 16 == LOAD || word >> 16 == PREFIXED_LOAD || word == MTCTR;
 }
 
 /* Returns how many bytes it has visited. */
@@ -56,43 +48,36 @@ static size_t visit_startup(const struct gaps *gaps, uint64_t start, const void 
 	return size;
 }
 
-/* Only at a gap's start is it known where an instruction begins. */
+/* Further into a gap there is no telling where an instruction begins. */
 static void search_x86(const struct gaps *gaps, uint64_t start, uint64_t end)
 {
 	size_t size = MIN(end - start, STARTUP_MAX);
-	const void *code = size >= MIN_X86_GAP ? read_gap(gaps, start, size, ELF_T_BYTE) : NULL;
+	uint8_t code[STARTUP_MAX];
 
-	if (code)
+	if (size >= MIN_X86_GAP && elf_handle_read(&gaps->file->handles[ROLE_MAIN], start, code, size))
 		visit_startup(gaps, start, code, size);
 }
 
-/* Stubs that follow one another are visited as one. */
 static void search_power(const struct gaps *gaps, uint64_t start, uint64_t end)
 {
-	size_t count = (end - start) / 4, first = 0, past_last = 0;
-	bool in_stubs = false;
-	const uint32_t *code;
+	size_t count = (end - start) / 4, stub_length = 0;
+	uint32_t *code;
 
 	if (end - start < MIN_POWER_GAP || end - start > MAX_POWER_GAP)
 		return;
-	code = read_gap(gaps, start, 4 * count, ELF_T_WORD);
-	for (size_t i = 0; code && i <= count; i++) {
-		uint32_t word = i < count ? code[i] : UINT32_MAX;
+	code = must(calloc(count, sizeof(*code)));
+	if (!elf_handle_read(&gaps->file->handles[ROLE_MAIN], start, code, 4 * count))
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t word = le32toh(code[i]);
 
-		if (opens_stub(word)) {
-			first = in_stubs ? first : i;
-			in_stubs = true;
-		} else if (in_stubs && word == BCTR) {
-			past_last = i + 1;
-		} else if (!continues_stub(word)) {
-			if (past_last)
-				gaps->visit(gaps->data, start + 4 * first, start + 4 * past_last, NULL);
-			in_stubs = false;
-			past_last = 0;
-		}
+		if (stub_length && word == BCTR)
+			gaps->visit(gaps->data, start + 4 * (i - stub_length), start + 4 * (i + 1), NULL);
+		stub_length = opens_stub(word) || (stub_length && continues_stub(word)) ? stub_length + 1 : 0;
 		if (word >> 16 == FIND_TOC || word >> 16 == SET_TOC)
 			i += MAX(visit_startup(gaps, start + 4 * i, code + i, 4 * (count - i)) / 4, 1) - 1;
 	}
+	free(code);
 }
 
 void gaps_init(struct gaps *gaps, struct elf_file *file, gap_fn *visit, void *data)
@@ -106,6 +91,8 @@ void gaps_init(struct gaps *gaps, struct elf_file *file, gap_fn *visit, void *da
 		if (gelf_getshdr(elf_find_section(main->elf, SHT_PROGBITS, names[i]), &header))
 			gaps->sections[i] = (struct range){ main->base + header.sh_offset,
 							    main->base + header.sh_offset + header.sh_size };
+	/* Each linker has its own order. */
+	ranges_sort(&(struct ranges){ gaps->sections, ARRAY_SIZE(names), .unsorted = true });
 }
 
 void gaps_search(const struct gaps *gaps, uint64_t start, uint64_t end)

@@ -184,18 +184,18 @@ bool elf_go_needs_code(const struct elf_file *file, const uint8_t *description)
 }
 
 /* How many bytes of x86 code at @start finish setting the frame pointer; 0 if that is no prologue. */
-static unsigned int prologue_size(const struct elf_file *file, uint64_t start, int32_t size)
+static unsigned int prologue_size(const struct elf_file *file, uint64_t start, uint32_t size)
 {
-	const struct elf_handle *main = &file->handles[ROLE_MAIN];
 	const uint8_t pushed[] = { 0x55, 0x48, 0x89, 0xe5 };	/* push %rbp; mov %rsp, %rbp */
 	/* Up to Go 1.20: mov %rbp, top(%rsp); lea top(%rsp), %rbp */
 	const uint8_t stored[] = { 0x48, 0x89, 0x6c, 0x24, size - 8, 0x48, 0x8d, 0x6c, 0x24, size - 8 };
-	Elf_Data *code = elf_getdata_rawchunk(main->elf, (int64_t)(start - 1 - main->base), 1 + sizeof(stored),
-					      ELF_T_BYTE);
+	uint8_t code[1 + sizeof(stored)];
 
-	if (code && size == 8 && !memcmp(code->d_buf, pushed, sizeof(pushed)))
-		return sizeof(pushed) - 1;
-	return code && size <= INT8_MAX && !memcmp(code->d_buf + 1, stored, sizeof(stored)) ? sizeof(stored) : 0;
+	if (size > INT8_MAX || !elf_handle_read(&file->handles[ROLE_MAIN], start - 1, code, sizeof(code)))
+		return 0;
+	if (size == 8)
+		return memcmp(code, pushed, sizeof(pushed)) ? 0 : sizeof(pushed) - 1;
+	return memcmp(code + 1, stored, sizeof(stored)) ? 0 : sizeof(stored);
 }
 
 /* From @start to @end the frame has @size bytes. */
@@ -229,7 +229,7 @@ static void add_switching_rows(const struct elf_file *file, struct unwind_table 
 
 	if (!next_stretch(&file->go, &stretch, end) || stretch.size || !next_stretch(&file->go, &stretch, end))
 		return;
-	prologue = prologue_size(file, stretch.start, (int32_t)stretch.size);
+	prologue = prologue_size(file, stretch.start, stretch.size);
 	if (!prologue)
 		return;
 	unwind_table_add(table, start, &edge);

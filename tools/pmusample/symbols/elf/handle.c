@@ -107,6 +107,22 @@ bool elf_handle_open_memory(struct elf_handle *handle, void *memory, size_t size
 	return identify(handle);
 }
 
+/* libelf keeps each chunk that it is asked for in a list, which makes many small reads quadratic. */
+bool elf_handle_read(const struct elf_handle *handle, uint64_t position, void *buffer, size_t size)
+{
+	uint64_t offset = position - handle->base;
+	const char *image;
+	size_t total;
+
+	if (!handle->memory)
+		return pread(fileno(handle->file), buffer, size, (off_t)position) == (ssize_t)size;
+	image = elf_rawfile(handle->elf, &total);
+	if (!image || offset > total || size > total - offset)
+		return false;
+	memcpy(buffer, image + offset, size);
+	return true;
+}
+
 Elf_Scn *elf_find_section(Elf *elf, unsigned int type, const char *name)
 {
 	Elf_Scn *section = NULL;

@@ -120,7 +120,7 @@ static void copy_go_code(void *data, const struct range *function, const uint8_t
 	struct copy *copy = data;
 
 	if (elf_go_needs_code(copy->file, description))
-		copy_code(copy, function->start, function->end, NULL);
+		copy_code(copy, function->start, function->start + GO_PROLOGUE_MAX, NULL);
 }
 
 /* Some rows of the unwind table come from the instructions themselves. */

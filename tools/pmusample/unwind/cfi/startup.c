@@ -13,7 +13,9 @@
 #include "unwind/cfi/rows.h"
 #include "util/util.h"
 
-#define POWER_LINK_SLOT 16
+#define POWER_LINK_SLOT	16
+/* Less may be data, or a fragment of a function that has a frame. */
+#define MIN_X86_SIZE	32
 
 enum effect {
 	UNKNOWN,
@@ -79,6 +81,12 @@ static struct instruction decode_x86(const uint8_t *code, size_t left)
 	return (struct instruction){};
 }
 
+/* Whether the field in the low bits names the stack pointer or the frame pointer. */
+static bool is_power_pointer(uint32_t field)
+{
+	return (field & 31) == 1 || (field & 31) == 31;
+}
+
 static struct instruction decode_power(const uint8_t *code, size_t left)
 {
 	struct instruction found = { 4, PLAIN };
@@ -116,9 +124,12 @@ static struct instruction decode_power(const uint8_t *code, size_t left)
 		return (struct instruction){ 4, word & 3 ? UNKNOWN : BRANCHES, (int16_t)word };
 	case 18:		/* b and bl */
 		return (struct instruction){ 4, word & 1 ? CALLS : LEAVES };
-	case 11: case 14: case 15: case 24: case 31: case 34: case 38: case 58:
-		/* Arithmetic, loads and stores, unless they involve the stack or frame pointer. */
-		if ((word >> 16 & 31) != 1 && (word >> 16 & 31) != 31 && (word >> 21 & 31) != 31)
+	case 11:		/* cmpi */
+		return found;
+	case 14: case 15: case 24: case 31: case 34: case 38: case 58:
+		/* Arithmetic, loads and stores. The first field of cmp is no register. */
+		if (!is_power_pointer(word >> 16) &&
+		    (!is_power_pointer(word >> 21) || (word & 0xfc0007ff) == 0x7c000000))
 			return found;
 	}
 	return (struct instruction){};
@@ -200,7 +211,8 @@ size_t startup_size(unsigned int machine, const uint8_t *code, size_t size)
 {
 	struct pmusample_rule rules[STARTUP_MAX];
 
-	return follow(machine, code, size, rules);
+	size = follow(machine, code, size, rules);
+	return machine == EM_X86_64 && size < MIN_X86_SIZE ? 0 : size;
 }
 
 void startup_add_rows(struct unwind_table *table, unsigned int machine, uint64_t start, uint64_t end,
