@@ -445,7 +445,7 @@ enum pmusample_stack_end {
  * A user-mode sample has an empty kstack, and a kernel thread an empty ustack.
  * During execve the ustack is absent. A walk by tables crosses signals: it adds 1 to the
  * addresses of the trampoline and the interrupted code, so that, as for a return address,
- * the byte before is in the right function.
+ * the byte before is in the right function. It does the same after a call that a handler has forged.
  *
  * On arm64 and POWER one more word follows the frames if HAS_LINK is set: the
  * link register. While the interrupted function has not saved it, it is the
@@ -1220,7 +1220,6 @@ struct pmusample_offer {
 
 /* How a rule finds the CFA, which is the caller's stack pointer, or what it does instead. */
 enum pmusample_rule_kind {
-	/* On x86, if addend is not 0, the caller made no call: a signal's handler has forged one. */
 	PMUSAMPLE_RULE_SP,		/* the stack pointer + cfa */
 	PMUSAMPLE_RULE_FP,		/* the frame pointer (rbp, x29, r31) + cfa */
 	PMUSAMPLE_RULE_REGISTER,	/* reg + cfa */
@@ -1245,7 +1244,9 @@ enum pmusample_rule_kind {
  * @ra: where the return address is saved, from the CFA; 0 if it is in @ra_reg
  * @fp: likewise, the caller's frame pointer; 0 if that is unchanged
  * @aux: likewise, on x86, the caller's rbx
- * @addend: see &enum pmusample_rule_kind
+ * @addend: see &enum pmusample_rule_kind. With %PMUSAMPLE_RULE_SP, if it is not 0, a signal's handler
+ *	has forged the call, as Go's does: the return address is that of the interrupted instruction.
+ *	The interrupted link register is then at the CFA, in 16 bytes on arm64 and 32 on POWER
  * @kind: &enum pmusample_rule_kind
  * @reg: a register, by its number in the regs section
  * @index: likewise, or %PMUSAMPLE_NO_REG

@@ -131,7 +131,7 @@ static __always_inline void leave_leaf(struct pms_frame *frame, struct pms_walk 
 				       const struct pmusample_rule *rule, u64 link)
 {
 	if (!rule || rule->kind != PMUSAMPLE_RULE_SP || rule->ra || rule->ra_reg != PMS_ARCH_LINK ||
-	    rule->fp || rule->cfa < 0 || (s64)link <= 0 || walk->next == walk->limit)
+	    rule->fp || rule->addend || rule->cfa < 0 || (s64)link <= 0 || walk->next == walk->limit)
 		return;
 	frame->sp += rule->cfa;
 	frame->pc = link;

@@ -8,6 +8,8 @@
 #define MAX_JIT_FRAME	(1 << 20)
 #define X86_USER_END	(1ULL << 56)
 #define POWER_LINK_SLOT	16
+#define ARM64_FORGED_FRAME 16
+#define POWER_FORGED_FRAME 32
 
 /* Where the interrupted registers begin, from the stack pointer in a signal's trampoline. */
 #define X86_CONTEXT	40
@@ -187,6 +189,24 @@ static bool find_cfa(const struct pms_frame *frame, const struct pmusample_rule 
 	return true;
 }
 
+/*
+ * A forged call returns to the interrupted instruction itself, while rules and names are looked up at
+ * pc - 1. Of that frame's registers only the link register is recovered: Go's rules need no other.
+ */
+static bool leave_forged_call(struct pms_frame *frame)
+{
+	bool power = frame->abi == PMS_ABI_POWER;
+
+	frame->pc++;
+	if (frame->abi == PMS_ABI_X86)
+		return true;
+	if (!load(frame, frame->sp, &frame->regs[power ? PMUSAMPLE_POWERPC_LR : PMUSAMPLE_ARM64_X0 + 30]))
+		return stop(frame, PMUSAMPLE_STACK_FAULT);
+	frame->sp += power ? POWER_FORGED_FRAME : ARM64_FORGED_FRAME;
+	frame->interrupted = true;
+	return true;
+}
+
 static bool step_by_rule(struct pms_frame *frame, const struct pmusample_rule *rule)
 {
 	u64 cfa, pc, fp_at;
@@ -209,10 +229,9 @@ static bool step_by_rule(struct pms_frame *frame, const struct pmusample_rule *r
 	if (rule->aux)
 		frame->aux_at = cfa + rule->aux;
 	frame->sp_is_low = false;
-	/* A forged call returns to the interrupted instruction itself, which may be a function's first. */
-	if (rule->kind == PMUSAMPLE_RULE_SP && rule->addend && pc)
-		pc++;
-	return arrive(frame, pc, cfa);
+	if (!arrive(frame, pc, cfa))
+		return false;
+	return rule->kind != PMUSAMPLE_RULE_SP || !rule->addend || leave_forged_call(frame);
 }
 
 bool pms_frame_step(struct pms_frame *frame, const struct pmusample_rule *rule)

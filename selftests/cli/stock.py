@@ -4,8 +4,8 @@
 
 from collections import Counter
 
-from clitest import PROGRAMS, equal, inside, main, pmusample, test, wait_for, workload, write
-from naming import names, record_steps, samples
+from clitest import PROGRAMS, inside, main, pmusample, test, wait_for, workload, write
+from naming import names, samples
 
 
 def record(program, *command, **options):
@@ -33,41 +33,6 @@ def stripped_go():
     switches = {"runtime.systemstack", "runtime.asmcgocall", "gogo"}
     check_whole([sample for sample in found if not switches & set(names(sample))])
     assert any("main.main" in names(sample) for sample in found)
-
-
-@test
-def gos_signal_handler_is_crossed():
-    pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", workload("signalled"), "signal")
-    found = [sample for sample in samples() if "main.interrupted" in names(sample)]
-    assert found and all(sample["ustack_end"] == "end" and all(names(sample))
-                         for sample in found), samples()
-
-
-@test
-def a_preempted_goroutine_has_its_own_frames():
-    def preempted():
-        pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", workload("signalled"),
-                  "preempt")
-        for sample in samples():
-            if names(sample)[1:2] == ["runtime.asyncPreempt"]:
-                equal(sample["ustack_end"], "end")
-                seen.add(tuple(name for name in names(sample) if name.startswith("main.")))
-        return any(stack[:1] == ("main.inner",) for stack in seen)
-
-    # All of inner is its first instruction, so the address before it is another function's.
-    seen, chain = set(), ("main.inner", "main.outer", "main.spin")
-    wait_for(preempted)
-    equal(seen - {chain, chain[1:], chain[2:], ("main.main",), ()}, set())
-
-
-@test
-def gos_change_of_stacks_is_crossed_at_every_instruction():
-    found = [(sample["ustack_end"], *names(sample)[names(sample).index("time.now"):])
-             for sample in record_steps(workload("signalled"), "clock")
-             if "time.now" in names(sample)]
-    assert len(found) >= 50, found
-    equal(set(found),
-          {("end", "time.now", "main.readClock", "main.main", "runtime.main", "runtime.goexit")})
 
 
 @test

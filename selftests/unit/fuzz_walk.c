@@ -44,7 +44,8 @@ static void walk(const struct pms_rows *rows, enum pms_abi abi)
 			assert(!frame.guessed || frame.end != PMUSAMPLE_STACK_END);
 			break;
 		}
-		assert(frame.sp >= sp || rule->kind == PMUSAMPLE_RULE_SIGNAL || rule->addend);
+		assert(frame.sp >= sp || rule->kind == PMUSAMPLE_RULE_SIGNAL ||
+		       (rule->kind >= PMUSAMPLE_RULE_FRAME && rule->addend));
 	}
 }
 

@@ -36,6 +36,20 @@ func spin() {
 	}
 }
 
+//go:noinline
+func load(pointer *int) int {
+	return *pointer
+}
+
+//go:noinline
+func fault() {
+	defer func() {
+		syscall.Getppid()
+		recover()
+	}()
+	load(nil)
+}
+
 //go:linkname now time.now
 func now() (int64, int32, int64)
 
@@ -56,6 +70,8 @@ func main() {
 		interrupted()
 	case "clock":
 		readClock()
+	case "fault":
+		fault()
 	case "preempt":
 		go spin()
 		for i := 0; i < 50; i++ {

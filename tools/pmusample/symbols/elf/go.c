@@ -246,18 +246,36 @@ static void add_switching_rows(const struct elf_file *file, struct unwind_table 
 	}
 }
 
+/* mcall and morestack leave a goroutine for good. Go's own tracebacks end at a signal too. */
+static bool is_root(const struct elf_bytes *go, uint64_t description)
+{
+	static const char *const names[] = {
+		"runtime.mcall", "runtime.morestack", "_rt0_amd64", "_rt0_amd64_linux", "_rt0_arm64_linux",
+		"_rt0_ppc64le_linux",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_named(go, description, names[i]))
+			return true;
+	return flags_of(go, description) & TOP_FRAME && !is_named(go, description, "runtime.sigtramp");
+}
+
+/* A signal's handler makes it look as if the goroutine had called these. */
+static bool is_forged(const struct elf_bytes *go, uint64_t description)
+{
+	return is_named(go, description, "runtime.asyncPreempt") ||
+	       is_named(go, description, "runtime.sigpanic") || is_named(go, description, "runtime.sigpanic0");
+}
+
 void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, uint64_t start, uint64_t end,
 		     const uint8_t *description)
 {
 	const struct elf_bytes *go = &file->go;
 	uint64_t at = description - go->data, changes = number_at(go, at + DESCRIPTION_PCSP, 4);
 	struct stretch stretch = { start, start, word(go, PC_TABLES) + changes, UINT32_MAX };
-	/* To preempt a goroutine, a signal's handler makes it look as if it had called this. */
-	bool is_forged = file->machine == EM_X86_64 && is_named(go, at, "runtime.asyncPreempt");
+	bool forged = is_forged(go, at);
 
-	/* mcall and morestack leave a goroutine for good. Go's own tracebacks end at a signal too. */
-	if ((flags_of(go, at) & TOP_FRAME && !is_named(go, at, "runtime.sigtramp")) ||
-	    is_named(go, at, "runtime.mcall") || is_named(go, at, "runtime.morestack")) {
+	if (is_root(go, at)) {
 		unwind_table_add_kind(table, start, PMUSAMPLE_RULE_ROOT);
 		return;
 	}
@@ -267,7 +285,7 @@ void elf_add_go_rows(const struct elf_file *file, struct unwind_table *table, ui
 	while (changes && !(flags_of(go, at) & WRITES_SP) && next_stretch(go, &stretch, end)) {
 		struct pmusample_rule rule = rule_for(file->machine, (int32_t)stretch.size);
 
-		rule.addend = is_forged;
+		rule.addend = forged && rule.kind == PMUSAMPLE_RULE_SP;
 		unwind_table_add(table, stretch.start, &rule);
 	}
 }

@@ -236,7 +236,7 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 		else if (piece->kind == ENTRY && piece + 1 < pieces.items + pieces.count)
 			piece->end = MIN(piece->end, piece[1].start);
 		add_rows(table, file, piece);
-		/* glibc's trampoline ends with its system call, during which the address is the one after. */
+		/* glibc's trampoline ends with its system call. A sample in that has the next address. */
 		if (piece->kind == DESCRIBED && unwind_table_last(table)->kind == PMUSAMPLE_RULE_SIGNAL &&
 		    (piece + 1 == pieces.items + pieces.count || piece[1].start > piece->end))
 			piece->end++;
