@@ -106,6 +106,8 @@ def the_return_from_a_signal_has_its_callers():
     pmusample("record", "-e", "syscalls:sys_enter_rt_sigreturn", TRICKY)
     equal([(sample["ustack_end"], *names(sample)[1:3]) for sample in samples()],
           [("end", "interrupted", "take_signal")] * 2)
+    if has("arm64"):
+        equal({names(sample)[0] for sample in samples()}, {"__kernel_rt_sigreturn"})
 
 
 @test

@@ -112,6 +112,9 @@ bool elf_locate_shared(const struct job_setup *setup, const struct job *job, str
 struct elf_handle *elf_dwarf_holder(struct elf_file *file, const char *section);
 bool elf_needs_debug(const struct job_setup *setup, Elf *elf);
 
+/* The vDSO's signal trampoline. */
+#define ARM64_SIGRETURN "__kernel_rt_sigreturn"
+
 /* symtab.c and go.c: fill the file's symbols. */
 int elf_read_symbols(struct elf_file *file);
 void elf_read_go_symbols(struct elf_file *file);

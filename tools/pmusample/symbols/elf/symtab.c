@@ -193,6 +193,23 @@ static void name_stubs(struct elf_file *file)
 	}
 }
 
+/*
+ * arm64's signal trampoline ends with its system call. A sample in that call has the next address, which
+ * can be the first of another function, and is far more likely than a sample in that one instruction.
+ */
+static void name_sigreturn(struct elf_file *file)
+{
+	for (size_t i = 0; file->machine == EM_AARCH64 && i < file->symbols.count; i++) {
+		struct range symbol = file->symbols.items[i];
+
+		if (!strcmp(symbol.name, ARM64_SIGRETURN)) {
+			ranges_add(&file->symbols,
+				   &(struct range){ symbol.end, symbol.end + 1, symbol.name, .value = UINT64_MAX });
+			return;
+		}
+	}
+}
+
 int elf_read_symbols(struct elf_file *file)
 {
 	Elf *main = file->handles[ROLE_MAIN].elf;
@@ -211,6 +228,7 @@ int elf_read_symbols(struct elf_file *file)
 	if (file->stripped)
 		elf_read_go_symbols(file);
 	name_stubs(file);
+	name_sigreturn(file);
 	ranges_sort(&file->symbols);
 	return 0;
 }

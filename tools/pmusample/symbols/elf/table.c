@@ -140,7 +140,7 @@ static void add_trampoline(struct pieces *pieces)
 	elf_read_symbols(pieces->file);
 	for (const struct range *symbol = symbols->items; symbol < symbols->items + symbols->count;
 	     symbol++)
-		if (!strcmp(symbol->name, "__kernel_rt_sigreturn"))
+		if (!strcmp(symbol->name, ARM64_SIGRETURN))
 			add(pieces, (struct piece){ symbol->start - 4, symbol->start - 4 + TRAMPOLINE_SIZE,
 						    TRAMPOLINE });
 }
