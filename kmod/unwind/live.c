@@ -277,7 +277,7 @@ unsigned int pms_unwind_live(struct pms_unwinder *unwinder, const struct pms_ind
 	live.frame.aux_at = 0;
 	live.frame.interrupted = true;
 	live.in_switch = in_switch;
-	live.cache = this_cpu_ptr(unwinder->caches[!!in_nmi()]);
+	live.cache = *this_cpu_ptr(unwinder->caches) + !!in_nmi();
 	live.index = index;
 
 	pagefault_disable();

@@ -155,6 +155,34 @@ void pms_unwinder_maintain(struct pms_unwinder *unwinder)
 		pms_tables_drop_unused(&unwinder->tables, last);
 }
 
+static bool alloc_caches(struct pms_unwinder *unwinder, struct pms_memory *memory)
+{
+	unsigned int cpu;
+
+	unwinder->caches = pms_alloc_percpu(memory, sizeof(*unwinder->caches));
+	if (!unwinder->caches)
+		return false;
+	for_each_possible_cpu(cpu) {
+		struct pms_rule_cache **pair = per_cpu_ptr(unwinder->caches, cpu);
+
+		*pair = pms_alloc_pages(memory, 2 * sizeof(**pair), cpu_to_node(cpu), __GFP_ZERO);
+		if (!*pair)
+			return false;
+	}
+	return true;
+}
+
+static void free_caches(struct pms_unwinder *unwinder)
+{
+	unsigned int cpu;
+
+	if (!unwinder->caches)
+		return;
+	for_each_possible_cpu(cpu)
+		pms_free_pages(*per_cpu_ptr(unwinder->caches, cpu), 2 * sizeof(struct pms_rule_cache));
+	free_percpu(unwinder->caches);
+}
+
 /* NULL if there is no memory. Without @copies, a walk that lacks a table guesses at once. */
 struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies)
 {
@@ -167,11 +195,11 @@ struct pms_unwinder *pms_unwinder_alloc(struct pms_memory *memory, bool copies)
 	pms_tables_init(&unwinder->tables, memory);
 	pms_indexes_init(&unwinder->indexes, &unwinder->tables);
 	unwinder->swept_at = jiffies;
-	for (i = 0; i < ARRAY_SIZE(unwinder->caches); i++) {
-		unwinder->caches[i] = pms_alloc_percpu(memory, sizeof(struct pms_rule_cache));
+	for (i = 0; i < ARRAY_SIZE(unwinder->sps); i++) {
 		unwinder->sps[i] = pms_alloc_percpu(memory, sizeof(struct pms_sps));
-		failed |= !unwinder->caches[i] || !unwinder->sps[i];
+		failed |= !unwinder->sps[i];
 	}
+	failed = failed || !alloc_caches(unwinder, memory);
 	failed = failed || (copies && pms_arena_alloc(&unwinder->copies, memory, PMS_COPIES_SIZE));
 	if (!failed)
 		return unwinder;
@@ -185,10 +213,9 @@ void pms_unwinder_free(struct pms_unwinder *unwinder)
 		return;
 	pms_arena_free(&unwinder->copies);
 	pms_codes_free(unwinder->codes);
-	for (unsigned int i = 0; i < ARRAY_SIZE(unwinder->caches); i++) {
-		free_percpu(unwinder->caches[i]);
+	free_caches(unwinder);
+	for (unsigned int i = 0; i < ARRAY_SIZE(unwinder->sps); i++)
 		free_percpu(unwinder->sps[i]);
-	}
 	pms_indexes_destroy(&unwinder->indexes);
 	pms_tables_destroy(&unwinder->tables);
 	pms_free(unwinder);

@@ -14,7 +14,7 @@
 #include "unwind/copies.h"
 #include "unwind/index.h"
 
-#define PMS_CACHED_RULES 1024
+#define PMS_CACHED_RULES 2048
 
 /* @key is the address, salted by its index; its complement if the rule needs pms_frame_step(). */
 struct pms_cached_rule {
@@ -33,8 +33,8 @@ struct pms_sps {
 
 /**
  * struct pms_unwinder - a run's
- * @caches: for outside and inside an NMI
- * @sps: likewise
+ * @caches: each CPU's pair, for outside and inside an NMI. That is too large for per-CPU memory
+ * @sps: for outside and inside an NMI
  * @finishing: for the walk over a copy; under the rings' lock
  * @confined: a table has come from somebody who may not read every process's memory
  * @awaited_until: up to this time, a table that is missing may still be loaded
@@ -45,7 +45,7 @@ struct pms_sps {
  * @indexes: the processes' maps
  */
 struct pms_unwinder {
-	struct pms_rule_cache __percpu *caches[2];
+	struct pms_rule_cache * __percpu *caches;
 	struct pms_sps __percpu *sps[2];
 	struct pms_sps finishing;
 	bool confined;

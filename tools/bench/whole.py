@@ -25,7 +25,7 @@ REDIS = """redis-server --save '' --port 0 --unixsocket /dev/shm/redis &
 until redis-cli -s /dev/shm/redis ping; do sleep 0.1; done
 redis-benchmark -s /dev/shm/redis -qn 1500 -t set,lpush,lrange_100,zadd
 redis-cli -s /dev/shm/redis shutdown"""
-CACHED_RULES = 1024
+CACHED_RULES = 2048
 
 
 def in_tree(script: str) -> list[str]:
