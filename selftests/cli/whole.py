@@ -68,7 +68,9 @@ def stock_programs_agree_with_libdw_from_their_first_sample():
         tally["whole" if verdict == 0 else "cut"] += 1
         if verdict == 0 and sample["ustack_end"] == "end" and not valid & HAS_LINK:
             tally["compared"] += 1
-            equal(ours, theirs)
+            # The module adds 1 to a signal's trampoline, unless that is the leaf, and to the next.
+            more = " ".join(str(our - their) for our, their in zip(ours, theirs, strict=True))
+            assert re.fullmatch("(0 1|0)( 0| 1 1)*", more), (ours, sample["ustack"])
     print(f"# {tally}")
     assert tally["compared"] >= 30 and tally["cut"] <= 2 + tally["whole"] / 50, tally
 
@@ -97,6 +99,18 @@ def start_up_code_has_its_callers_at_every_instruction():
         callers = {"call_weak_fn": ["_init"], "deregister_tm_clones": ["__do_global_dtors_aux"]}
         for leaf, *rest in inside:
             equal(rest[:rest.index("main")], [*callers.get(leaf, []), "start_and_end"])
+
+
+@test
+def the_entrys_first_instruction_has_no_caller():
+    # POWER makes no tail call into a library.
+    needs("arm64" if has("arm64") else "x86")
+    for method in "auto", "dwarf", "fp":
+        pmusample("record", "-e", "page-faults", "-c", 1, "--call-graph", method, "-m", "8M",
+                  workload("startup"), "exit")
+        equal([(method, sample["ustack_end"], *names(sample)) for sample in samples()
+               if names(sample)[:1] == ["_start"] and not sample["ustack"][0]["offset"]],
+              [(method, "end", "_start")])
 
 
 @test

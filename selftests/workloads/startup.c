@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Run the code that the compiler adds to every file, between the marks that "stepper" wants. */
+/*
+ * Run the code that the compiler adds to every file, between the marks that "stepper" wants.
+ * With an argument, only start and exit.
+ */
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 extern void (*const __init_array_start[])(void);
 extern void (*const __fini_array_start[])(void);
+void _start(void);
 void _init(void);
 void _fini(void);
 void __cxa_finalize(void *file);
@@ -14,6 +19,17 @@ void __cxa_finalize(void *file);
 void __cxa_finalize(void *file)
 {
 }
+
+/* By a tail call it returns straight to the loader, so the first instruction of _start then faults. */
+static __attribute__((optimize("optimize-sibling-calls"))) void unmap_entry(void)
+{
+	char *entry = (char *)_start;
+	size_t page = getpagesize();
+
+	madvise(entry - (size_t)entry % page, page, MADV_DONTNEED);
+}
+
+static __attribute__((used, section(".preinit_array"))) void (*const early)(void) = unmap_entry;
 
 static __attribute__((noipa)) void start_and_end(long pid)
 {
@@ -27,8 +43,9 @@ static __attribute__((noipa)) void start_and_end(long pid)
 	asm volatile("");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	start_and_end(getpid());
+	if (argc == 1)
+		start_and_end(getpid());
 	return 0;
 }

@@ -6,6 +6,8 @@ STARTUP_fixed := -no-pie
 STARTUP_lld := -B$(OBJECTS)/linker -fuse-ld=lld
 
 $(OUTPUT)/workloads: $(STARTUP)
+# Or the loader would map the page of _start again when it reads the headers.
+$(OUTPUT)/workloads/startup: CFLAGS += -Wl,-z,separate-code
 
 $(STARTUP): $(OUTPUT)/workloads/startup-%: workloads/startup.c | $(OBJECTS)/linker/ld.lld
 	@mkdir -p $(@D)

@@ -99,6 +99,9 @@ bool elf_handle_read(const struct elf_handle *handle, uint64_t position, void *b
 Elf_Scn *elf_find_section(Elf *elf, unsigned int type, const char *name);
 bool elf_file_address(struct elf_file *file, uint64_t position, uint64_t *address);
 bool elf_file_position(const struct elf_file *file, uint64_t address, uint64_t *position);
+bool elf_is_loader(const struct elf_file *file);
+/* Where a process begins to run the file. False for a library. */
+bool elf_file_entry(const struct elf_file *file, uint64_t *position);
 
 /* locate.c */
 int elf_locate(const struct job_setup *setup, const struct job *job, struct elf_handle *handle);

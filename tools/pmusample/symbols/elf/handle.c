@@ -159,3 +159,26 @@ bool elf_file_position(const struct elf_file *file, uint64_t address, uint64_t *
 	}
 	return false;
 }
+
+bool elf_is_loader(const struct elf_file *file)
+{
+	const char *name = strrchr(file->path, '/') ?: "";
+
+	return !strncmp(name, "/ld-", 4) || !strncmp(name, "/ld64.", 6);
+}
+
+/* A library's header can name any of its code as the entry, but nothing starts there. */
+bool elf_file_entry(const struct elf_file *file, uint64_t *position)
+{
+	Elf *elf = file->handles[ROLE_MAIN].elf;
+	GElf_Phdr segment;
+	GElf_Ehdr header;
+	bool starts;
+
+	if (!gelf_getehdr(elf, &header))
+		return false;
+	starts = elf_is_loader(file) || header.e_type == ET_EXEC;
+	for (int i = 0; !starts && i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
+		starts = segment.p_type == PT_INTERP;
+	return starts && elf_file_position(file, header.e_entry, position);
+}

@@ -93,9 +93,14 @@ int elf_file_load(const struct job_setup *setup, const struct job *job, struct e
 bool elf_file_rule(struct elf_file *file, uint64_t position, struct unwind_rule *rule)
 {
 	Dwarf_Frame *frame;
-	uint64_t address;
+	uint64_t address, entry;
 	bool compiled;
 
+	/* arm64's _start is said to have no caller only from its second instruction on. */
+	if (elf_file_entry(file, &entry) && position == entry) {
+		*rule = (struct unwind_rule){ UNWIND_OUTERMOST };
+		return true;
+	}
 	if (!elf_file_address(file, position, &address) ||
 	    (dwarf_cfi_addrframe(file->eh_frame, address, &frame) &&
 	     dwarf_cfi_addrframe(dwarf_getcfi(file->dwarf), address, &frame)))

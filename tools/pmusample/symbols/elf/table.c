@@ -116,21 +116,12 @@ static void add_stubs(struct pieces *pieces)
 	}
 }
 
-/* A library's header can name any of its code as the entry, but nothing starts there. */
-static void add_entry(struct pieces *pieces, const GElf_Ehdr *header)
+static void add_entry(struct pieces *pieces)
 {
-	struct elf_file *file = pieces->file;
-	const char *name = strrchr(file->path, '/') ?: "";
-	bool is_loader = !strncmp(name, "/ld-", 4) || !strncmp(name, "/ld64.", 6);
-	bool starts = is_loader || header->e_type == ET_EXEC;
-	GElf_Phdr segment;
-	uint64_t start;
+	uint64_t start, size = elf_is_loader(pieces->file) ? LOADER_ENTRY : PROGRAM_ENTRY;
 
-	for (int i = 0; gelf_getphdr(file->handles[ROLE_MAIN].elf, i, &segment); i++)
-		starts |= segment.p_type == PT_INTERP;
-	if (starts && elf_file_position(file, header->e_entry, &start))
-		add(pieces, (struct piece){ start, start + (is_loader ? LOADER_ENTRY : PROGRAM_ENTRY),
-					    ENTRY });
+	if (elf_file_entry(pieces->file, &start))
+		add(pieces, (struct piece){ start, start + size, ENTRY });
 }
 
 static void add_trampoline(struct pieces *pieces)
@@ -215,7 +206,7 @@ void elf_file_table(struct elf_file *file, bool is_vdso, struct unwind_table *ta
 	    (file->machine != EM_X86_64 && file->machine != EM_AARCH64 && file->machine != EM_PPC64))
 		return;
 	add_stubs(&pieces);
-	add_entry(&pieces, &header);
+	add_entry(&pieces);
 	elf_for_each_described(file, add_described, &pieces);
 	elf_for_each_go_function(file, add_go, &pieces);
 	if (is_vdso)
