@@ -8,6 +8,7 @@ import json
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 from clitest import (PROGRAMS, contains, defer, equal, inside, main, pmusample, run, spawn, test,
@@ -41,7 +42,9 @@ def a_script_of_a_virtual_environment_has_names_from_its_start():
     program.write_text(f"#!{os.getcwd()}/venv/bin/python3\n" + program.read_text())
     program.chmod(0o755)
     pmusample("record", *CLOCK, program, "shares", 0.2)
-    found = [sample for sample in samples(TRACE, "--interpreter") if is_evaluating(sample)]
+    # Before the loop has called anything, it may not have a frame yet.
+    found = [sample for sample in samples(TRACE, "--interpreter")
+             if "_PyEval_EvalFrameDefault" in names(sample)[1:]]
     assert sum(not functions(sample) for sample in found) <= 1 + len(found) / 50 < len(found), found
 
 
@@ -72,9 +75,13 @@ def shares_are_three_to_one_in_every_view():
     os.unlink("snakes.py")
     rows = {row["function"]: row
             for row in json.loads(pmusample("report", "--json").stdout)["tables"][0]["rows"]}
-    share = rows["three"]["total"] / (rows["three"]["total"] + rows["one"]["total"])
+    # One sample carries the whole of a stall of the host, so these go by samples and not by weight.
+    callers = Counter(name for sample in samples() for name in functions(sample))
+    share = callers["three"] / (callers["three"] + callers["one"])
     assert abs(share - 0.75) < 0.07, share
-    equal(max(rows.values(), key=lambda row: row["self"])["function"], "spin")
+    equal(max(rows.values(), key=lambda row: row["samples"])["function"], "spin")
+    equal(rows["three"]["total"], sum(sample["period"] for sample in samples()
+                                      if "three" in functions(sample)))
     assert re.search(r"snakes.py +\d+ +spin", pmusample("report", "--sort", "line").stdout)
     assert re.search(r"spin\n.* three\n.* shares\n",
                      pmusample("report", "--callers", "spin").stdout)

@@ -107,7 +107,7 @@ def the_entrys_first_instruction_has_no_caller():
     needs("arm64" if has("arm64") else "x86")
     for method in "auto", "dwarf", "fp":
         pmusample("record", "-e", "page-faults", "-c", 1, "--call-graph", method, "-m", "8M",
-                  workload("startup"), "exit")
+                  workload("startup-split"), "exit")
         equal([(method, sample["ustack_end"], *names(sample)) for sample in samples()
                if names(sample)[:1] == ["_start"] and not sample["ustack"][0]["offset"]],
               [(method, "end", "_start")])

@@ -99,9 +99,13 @@ def one():
 
 
 def shares():
-    while time.process_time() < float(sys.argv[2]):
+    """A stall of the host counts for little, so that it always gets its samples."""
+    left = float(sys.argv[2])
+    while left > 0:
+        start = time.process_time()
         three()
         one()
+        left -= min(time.process_time() - start, 0.1)
 
 
 def too_deep():
